@@ -1,0 +1,41 @@
+PYTHON ?= $(shell scripts/find-python)
+BIN := .venv/bin
+
+.PHONY: demo test lint bench graphics test-tools
+
+demo: .venv/installed graphics
+	$(BIN)/trompe demo
+
+test: lint test-tools
+	$(BIN)/pytest -q
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev test-tools
+	$(BIN)/python -m benchmarks $(ARGS)
+
+graphics:
+	@scripts/system-packages libegl1 libgl1 libopengl0 libgl1-mesa-dri
+
+test-tools: graphics
+	@scripts/system-packages xvfb xdotool glslang-tools mono-mcs chromium:chromium npm:npm
+	@$(MAKE) --no-print-directory node_modules/.installed
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[dev]'
+	@touch $@ .venv/installed
+
+node_modules/.installed: package.json
+	npm install --no-audit --no-fund
+	@touch $@

@@ -1,0 +1,1 @@
+"""What a game runs: the horizon, the painted wall and the sky."""

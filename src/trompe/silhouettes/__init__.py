@@ -1,0 +1,1 @@
+"""The baked data, its file, and the rule that picks what to draw."""
