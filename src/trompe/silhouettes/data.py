@@ -3,11 +3,14 @@
 Every position is Z-up, right-handed and relative to `origin`, whatever the level's own frame.
 """
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from trompe.files import write_whole
 
 ALWAYS_PASSED, NEVER_PASSED = 0, 1
 """The first two gates of every file."""
@@ -70,3 +73,9 @@ class Silhouettes:
     """(X * Y * Z + 1,) into `cell_steps`, for cell `(x * Y + y) * Z + z`."""
     cell_steps: NDArray[np.uint8]
     """From zero, add each step; the sum is a piece unless the step was 255."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the horizon file. If that fails, a file already there is left whole."""
+        from trompe.silhouettes.file import encode  # That module builds on this one.
+
+        write_whole(path, encode(self))
