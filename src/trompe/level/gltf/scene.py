@@ -1,0 +1,177 @@
+"""A glTF file's default scene as a `Level`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.level import limits
+from trompe.level.assembly import Piece, join, place
+from trompe.level.gltf import pose
+from trompe.level.gltf.accessors import Accessors
+from trompe.level.gltf.document import Document, Entry
+from trompe.level.gltf.materials import Materials
+from trompe.level.gltf.primitives import Primitive
+from trompe.level.graph import Paths, count_paths, follow_paths
+from trompe.level.limits import Unreadable, within
+from trompe.level.model import Level, Mesh
+from trompe.level.sources import read_bytes
+
+
+class Shape(NamedTuple):
+    """Nodes with equal shapes share one `Mesh`."""
+
+    mesh: int
+    weights: tuple[float, ...]
+    skin: int | None
+
+
+def read_gltf(path: Path, looks: bool) -> Level:
+    return _Scene(Document(read_bytes(path)), path.parent, looks).level()
+
+
+class _Scene:
+    def __init__(self, document: Document, folder: Path, looks: bool) -> None:
+        within(document.count("nodes"), limits.MAX_NODES, "nodes")
+        self._document = document
+        self._looks = looks
+        self._accessors = Accessors(document, folder)
+        self._materials = Materials(self._accessors)
+        self._nodes = document.children("nodes")
+        self._meshes = document.children("meshes")
+        self._primitives: dict[int, list[Primitive]] = {}
+
+    def level(self) -> Level:
+        children = [node.indices("children", len(self._nodes)) for node in self._nodes]
+        names = [self._name(node) for node in self._nodes]
+        roots = self._roots(children, names)
+        shown = [_is_visible(node) for node in self._nodes]
+        roots = [root for root in roots if shown[root]]
+        shown_children = [[child for child in each if shown[child]] for each in children]
+        uses = count_paths(roots, shown_children, names)
+        shapes = {node: shape for node in sorted(uses) if (shape := self._shape(node))}
+        if not shapes:
+            raise Unreadable("has no triangles" + " in its default scene" * bool(self._meshes))
+        copies = {node: pose.instance_count(self._nodes[node], self._accessors) for node in shapes}
+        self._check_size(shapes, copies, uses)
+
+        local = pose.node_matrices(self._nodes)
+        paths = follow_paths(roots, shown_children, names, local, self._accessors.allowance)
+        world = local
+        if any(shape.skin is not None for shape in shapes.values()):
+            world = self._joint_world(children, names, local)
+        meshes = {shape: self._mesh(shape, world) for shape in dict.fromkeys(shapes.values())}
+        return self._place(paths, shapes, copies, meshes)
+
+    def _name(self, node: Entry) -> str:
+        if node.name or "mesh" not in node:
+            return node.name
+        return self._meshes[node.index("mesh", len(self._meshes))].name
+
+    def _roots(self, children: Sequence[Sequence[int]], names: Sequence[str]) -> list[int]:
+        scenes = self._document.children("scenes")
+        if not scenes:
+            roots = _orphans(children)
+            if not roots:
+                count_paths(range(len(children)), children, names)  # Names the cycle.
+            return roots
+        chosen = self._document.index("scene", len(scenes)) if "scene" in self._document else 0
+        return list(dict.fromkeys(scenes[chosen].indices("nodes", len(self._nodes))))
+
+    def _shape(self, index: int) -> Shape | None:
+        node = self._nodes[index]
+        if "mesh" not in node:
+            return None
+        mesh = node.index("mesh", len(self._meshes))
+        if mesh not in self._primitives:
+            entries = self._meshes[mesh].children("primitives")
+            primitives = (Primitive(entry, self._accessors) for entry in entries)
+            self._primitives[mesh] = [each for each in primitives if each.triangle_count]
+        if not self._primitives[mesh]:
+            return None
+        skin = None
+        if "skin" in node and "JOINTS_0" in self._primitives[mesh][0].attributes:
+            skin = node.index("skin", self._document.count("skins"))
+        return Shape(mesh, pose.morph_weights(node, self._meshes[mesh]), skin)
+
+    def _check_size(
+        self, shapes: dict[int, Shape], copies: dict[int, int], uses: dict[int, int]
+    ) -> None:
+        sizes = {
+            mesh: sum(each.triangle_count for each in primitives)
+            for mesh, primitives in self._primitives.items()
+        }
+        nodes = sum(count * copies.get(node, 1) for node, count in uses.items())
+        within(nodes, limits.MAX_NODES, "nodes and instances")
+        placed = sum(uses[node] * copies[node] * sizes[each.mesh] for node, each in shapes.items())
+        within(placed, limits.MAX_PLACED_TRIANGLES, "placed triangles")
+        for shape in dict.fromkeys(shapes.values()):
+            for each in self._primitives[shape.mesh]:
+                # Primitives often index small parts of one large accessor.
+                used = min(each.vertex_count, 3 * each.triangle_count)
+                vertices = used if shape.skin is None else each.vertex_count
+                self._accessors.allowance.spend(vertices=vertices, triangles=each.triangle_count)
+
+    def _joint_world(
+        self, children: Sequence[Sequence[int]], names: Sequence[str], local: pose.Floats
+    ) -> pose.Floats:
+        """Each node's matrix in the level. A joint may be hidden, or outside the scene."""
+        roots = _orphans(children)
+        count_paths(roots, children, names)
+        paths = follow_paths(roots, children, names, local, self._accessors.allowance)
+        world = local.copy()
+        world[paths.nodes] = paths.matrices
+        return world
+
+    def _mesh(self, shape: Shape, world: pose.Floats) -> Mesh:
+        entry, pieces = self._meshes[shape.mesh], []
+        label = f"mesh {entry.name!r}" if entry.name else entry.where
+        primitives = self._primitives[shape.mesh]
+        for primitive in primitives:
+            points = pose.morphed(primitive, shape.weights, self._accessors)
+            if shape.skin is not None:
+                skin = self._document.row("skins", shape.skin)
+                joints = pose.joint_matrices(skin, world, self._accessors)
+                points = pose.skinned(primitive, points, joints)
+            triangles = primitive.triangles()
+            if self._looks:
+                pieces.append(
+                    Piece(points, triangles, *self._materials.dress(primitive, len(points)))
+                )
+            else:
+                pieces.append(Piece(points, triangles))
+            primitive.release()
+        return join(pieces, label, list(filter(None, map(self._materials.cutout, primitives))))
+
+    def _place(
+        self,
+        paths: Paths,
+        shapes: dict[int, Shape],
+        copies: dict[int, int],
+        meshes: dict[Shape, Mesh],
+    ) -> Level:
+        numbers = {shape: number for number, shape in enumerate(meshes)}
+        drawn = sorted((node, at) for at, node in enumerate(paths.nodes) if node in shapes)
+        repeats = [copies[node] for node, _ in drawn]
+        path_of = np.repeat([at for _, at in drawn], repeats)
+        mesh_of = np.repeat([numbers[shapes[node]] for node, _ in drawn], repeats)
+        matrices, start = paths.matrices[path_of], 0
+        for (node, _), count in zip(drawn, repeats, strict=True):
+            own = matrices[start : start + count]
+            if shapes[node].skin is not None:
+                own[:] = np.eye(4)  # The joints have placed it already.
+            if attributes := pose.instance_attributes(self._nodes[node]):
+                own[:] = own @ pose.instance_matrices(attributes, count, self._accessors)
+            start += count
+        names = [paths.names[at] for at in path_of.tolist()]
+        return place("y", list(meshes.values()), mesh_of, matrices, names)
+
+
+def _orphans(children: Sequence[Sequence[int]]) -> list[int]:
+    return sorted(set(range(len(children))).difference(*children))
+
+
+def _is_visible(node: Entry) -> bool:
+    visibility = node.extension("KHR_node_visibility")
+    return visibility is None or visibility.get("visible", True)

@@ -1,0 +1,41 @@
+"""Reading a level's file and the files that it names."""
+
+from pathlib import Path
+
+from trompe.level import limits
+from trompe.level.limits import Unreadable, within
+
+LFS_POINTER = b"version https://git-lfs"
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    """The file, or its first `most` bytes. Pipes and devices are refused: they need not end."""
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise Unreadable("is a folder" if path.is_dir() else "is not a regular file")
+        within(size, limits.MAX_DECODED_BYTES, "bytes")
+        with path.open("rb") as file:
+            content = file.read(most)
+    except FileNotFoundError as error:
+        raise Unreadable("does not exist") from error
+    except (OSError, ValueError) as error:
+        raise Unreadable(f"cannot be read: {getattr(error, 'strerror', error)}") from error
+    if content.startswith(LFS_POINTER):
+        raise Unreadable("is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    return content
+
+
+def neighbour(folder: Path, name: str) -> Path | None:
+    """The file that a level names, also where it has been moved next to the level."""
+    name = name.replace("\\", "/")
+    leaf = name.rpartition("/")[2]
+    # Merely asking Windows about //host/share opens a connection.
+    candidates = [leaf] if name.startswith("//") else [name, leaf]
+    for candidate in candidates:
+        try:
+            if (folder / candidate).is_file():
+                return folder / candidate
+        except (OSError, ValueError):
+            continue
+    return None
