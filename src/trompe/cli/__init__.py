@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from trompe import TrompeError, __version__
+from trompe.cli import inspect
 
-COMMANDS: list[ModuleType] = []
+COMMANDS: list[ModuleType] = [inspect]
 INTERRUPTED = 130
 
 

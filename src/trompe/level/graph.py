@@ -15,6 +15,8 @@ class Paths:
     """Every way down from a root to a node."""
 
     nodes: list[int]
+    parents: list[int]
+    """The path that each one extends, always an earlier one; -1 at a root."""
     matrices: NDArray[np.float64]
     names: list[tuple[str, ...]]
 
@@ -58,12 +60,15 @@ def follow_paths(
     """Expand a graph that `count_paths` has passed, one generation at a time."""
     nodes, matrices, trails = list(roots), local[list(roots)], [(names[root],) for root in roots]
     all_nodes, all_matrices, all_trails = list(nodes), [matrices], list(trails)
+    all_parents = [-1] * len(nodes)
     while parents := [at for at, node in enumerate(nodes) for _ in children[node]]:
         allowance.spend(8 * len(parents) * len(trails[0]))
+        first = len(all_nodes) - len(nodes)
+        all_parents += [first + at for at in parents]
         nodes = [child for node in nodes for child in children[node]]
         matrices = matrices[parents] @ local[nodes]
         trails = [(*trails[at], names[node]) for at, node in zip(parents, nodes, strict=True)]
         all_nodes += nodes
         all_matrices.append(matrices)
         all_trails += trails
-    return Paths(all_nodes, np.concatenate(all_matrices), all_trails)
+    return Paths(all_nodes, all_parents, np.concatenate(all_matrices), all_trails)

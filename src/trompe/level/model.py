@@ -46,6 +46,8 @@ class Level:
     """(N, 4, 4) from mesh to level, acting on column vectors. One axis may be scaled to zero."""
     names: list[tuple[str, ...]]
     """(N,) the names of each placement's node and its ancestors, outermost first."""
+    left_out: tuple[str, ...] = ()
+    """The names of nodes that are drawn, but whose triangles only the GPU knows."""
 
     @property
     def triangle_count(self) -> int:
@@ -67,13 +69,8 @@ class Level:
 
     def fingerprint(self) -> str:
         """16 hex digits that change when a triangle or placement does, and not otherwise."""
-        digest = hashlib.sha256()
-        for mesh in self.meshes:
-            digest.update(len(mesh.triangles).to_bytes(8, "little"))
-            # Corners, not indices: reading the looks splits vertices along texture seams.
-            for start in range(0, len(mesh.triangles), TRIANGLES_AT_ONCE):
-                digest.update(_steady(mesh.vertices[mesh.triangles[start:][:TRIANGLES_AT_ONCE]]))
-        digest.update(self.mesh_of.astype("<i8").tobytes())
+        shapes = [_shape_digest(mesh) for mesh in self.meshes]
+        digest = hashlib.sha256(b"".join(shapes[mesh] for mesh in self.mesh_of.tolist()))
         digest.update(_steady(self.matrices))
         return digest.hexdigest()[:16]
 
@@ -119,6 +116,14 @@ class Level:
                 raise TrompeError(f"{self.source}: no node matches {pattern!r}; {hint}")
             matching |= found
         return matching
+
+
+def _shape_digest(mesh: Mesh) -> bytes:
+    digest = hashlib.sha256()
+    # Corners, not indices: reading the looks splits vertices along texture seams.
+    for start in range(0, len(mesh.triangles), TRIANGLES_AT_ONCE):
+        digest.update(_steady(mesh.vertices[mesh.triangles[start : start + TRIANGLES_AT_ONCE]]))
+    return digest.digest()
 
 
 def _steady(values: NDArray[np.float64]) -> bytes:

@@ -1,0 +1,1 @@
+"""Panda3D's BAM and EGG files, and live scene graphs."""

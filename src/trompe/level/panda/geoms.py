@@ -1,0 +1,110 @@
+"""The triangles of Panda3D's GeomNodes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from trompe.level.assembly import Piece, join
+from trompe.level.limits import Allowance
+from trompe.level.model import Mesh
+from trompe.level.panda.materials import Materials, cutout, shows_vertex_colors, uv_source
+
+Geom = p3d.Geom
+INDEX_TYPES = {Geom.NT_uint8: np.uint8, Geom.NT_uint16: np.uint16, Geom.NT_uint32: np.uint32}
+
+
+class Meshes:
+    """One `Mesh` for all GeomNodes that hold the same Geoms, as instances and copies do."""
+
+    def __init__(self, looks: bool) -> None:
+        self.all: list[Mesh] = []
+        self.allowance = Allowance()
+        self._materials = Materials() if looks else None
+        self._numbers: dict[object, int] = {}
+        self._sizes: dict[int, int] = {}
+        self._columns: dict[tuple[int, str], NDArray[np.float64] | None] = {}
+
+    def measure(self, node: p3d.GeomNode) -> int:
+        """Its triangles, charged to the allowance the first time that each Geom is seen."""
+        total = 0
+        for geom in node.get_geoms():
+            if geom.this not in self._sizes:
+                count = sum(primitive.get_num_faces() for primitive in _surfaces(geom))
+                vertices = min(geom.get_vertex_data().get_num_rows(), 3 * count)
+                self.allowance.spend(vertices=vertices, triangles=count)
+                self._sizes[geom.this] = count
+            total += self._sizes[geom.this]
+        return total
+
+    def number(self, node: p3d.GeomNode, inherited: p3d.RenderState, name: str) -> int:
+        """The place in `all` of a measured node's mesh."""
+        pairs = zip(node.get_geoms(), node.get_geom_states(), strict=True)
+        parts = [(geom, inherited.compose(own)) for geom, own in pairs if self._sizes[geom.this]]
+        cutouts = [found for _, state in parts if (found := cutout(state, name))]
+        # Copies that are tinted or textured differently need their own looks.
+        looks = [self._materials.key(state) for _, state in parts] if self._materials else []
+        key = (*(geom.this for geom, _ in parts), *looks)
+        if key not in self._numbers:
+            self._numbers[key] = len(self.all)
+            self.all.append(join([self._piece(*part) for part in parts], f"node {name!r}", cutouts))
+        return self._numbers[key]
+
+    def _piece(self, geom: p3d.Geom, state: p3d.RenderState) -> Piece:
+        data = geom.get_vertex_data()
+        points = self._column(data, "vertex", 3, Geom.C_point)
+        assert points is not None
+        triangles = np.concatenate([_triangles(primitive) for primitive in _surfaces(geom)])
+        if self._materials is None:
+            return Piece(points, triangles)
+        found = {"normals": self._column(data, "normal", 3, Geom.C_normal)}
+        if shows_vertex_colors(state):
+            found["colors"] = self._column(data, "color", 4, Geom.C_color)
+        column, transform = uv_source(state)
+        if (uvs := self._column(data, column, 2, Geom.C_texcoord)) is not None:
+            found["uvs"] = uvs if transform is None else uvs @ transform[:2, :2] + transform[3, :2]
+        attributes = {name: rows for name, rows in found.items() if rows is not None}
+        return Piece(points, triangles, self._materials.of(state), attributes)
+
+    def _column(
+        self, data: p3d.GeomVertexData, name: str, width: int, contents: Any
+    ) -> NDArray[np.float64] | None:
+        """Panda3D converts from whichever of its many layouts the data has."""
+        key = (data.this, name)
+        if key not in self._columns:
+            self._columns[key] = None
+            if data.has_column(name):
+                layout = p3d.GeomVertexArrayFormat()
+                layout.add_column(name, width, Geom.NT_float64, contents, 0, 8)
+                posed = data.animate_vertices(True, p3d.Thread.get_current_thread())
+                plain = p3d.GeomVertexData(
+                    "", p3d.GeomVertexFormat.register_format(layout), Geom.UH_static
+                )
+                plain.copy_from(posed, False)
+                content = plain.get_array(0).get_handle().get_data()
+                self._columns[key] = np.frombuffer(content, np.float64).reshape(-1, width)
+        return self._columns[key]
+
+
+def _surfaces(geom: p3d.Geom) -> list[p3d.GeomPrimitive]:
+    if not geom.get_vertex_data().has_column("vertex"):
+        return []
+    return [
+        primitive
+        for primitive in geom.get_primitives()
+        if primitive.get_primitive_type() == Geom.PT_polygons and primitive.get_num_faces()
+    ]
+
+
+def _triangles(primitive: p3d.GeomPrimitive) -> NDArray[np.uint32]:
+    primitive = primitive.decompose()
+    if primitive.is_indexed():
+        content = primitive.get_vertices().get_handle().get_data()
+        corners = np.frombuffer(content, INDEX_TYPES[primitive.get_index_type()]).astype(np.uint32)
+    else:
+        first = primitive.get_first_vertex()
+        corners = np.arange(first, first + primitive.get_num_vertices(), dtype=np.uint32)
+    if isinstance(primitive, p3d.GeomTrianglesAdjacency):
+        corners = corners[::2]
+    return corners[: len(corners) // 3 * 3].reshape(-1, 3)
