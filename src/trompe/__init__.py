@@ -5,11 +5,23 @@ from typing import TYPE_CHECKING
 
 from trompe.errors import TrompeError
 
+if TYPE_CHECKING:
+    from trompe.baker import bake
+    from trompe.runtime.horizon import Horizon
+    from trompe.runtime.sky import Atmosphere, Sky
+    from trompe.runtime.wall import PaintedWall
+
 __version__ = "0.1.0"
-__all__ = ["TrompeError"]
+__all__ = ["Atmosphere", "Horizon", "PaintedWall", "Sky", "TrompeError", "bake"]
 
 # Loaded on first use: a game must not pay for the baker, nor the baker's workers for Panda3D.
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "bake": "trompe.baker",
+    "Atmosphere": "trompe.runtime.sky",
+    "Horizon": "trompe.runtime.horizon",
+    "PaintedWall": "trompe.runtime.wall",
+    "Sky": "trompe.runtime.sky",
+}
 
 if not TYPE_CHECKING:
 

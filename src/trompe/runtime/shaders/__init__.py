@@ -2,9 +2,10 @@
 
 A shader is `NAME.vert` and `NAME.frag`, with no `#version` line, in what GLSL 1.20 and GLSL ES 1.00
 have in common: `attribute`, `varying`, `texture2D`. A fragment's output is `frag_color`.
-Variants are chosen by `#ifdef`.
+Variants are chosen by `#ifdef`, and `#include "NAME.glsl"` shares code.
 """
 
+import re
 from functools import cache
 from importlib import resources
 
@@ -32,7 +33,8 @@ def source(file_name: str, version: str, defines: tuple[str, ...] = ()) -> str:
     """One stage, ready to compile."""
     switches = "".join(f"#define {define}\n" for define in defines)
     preamble = PREAMBLES[version][file_name.rpartition(".")[2]]
-    return f"#version {version}\n{preamble}{switches}#line 1\n{_text(file_name)}"
+    body = re.sub(r'#include "(.+)"', lambda match: _text(match[1]), _text(file_name))
+    return f"#version {version}\n{preamble}{switches}#line 1\n{body}"
 
 
 @cache

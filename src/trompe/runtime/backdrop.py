@@ -1,0 +1,90 @@
+"""What the sky and the horizon share: colours, the scene's fog, and a place behind everything."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from panda3d import core as p3d
+
+from trompe.errors import TrompeError
+
+Color = Sequence[float] | p3d.LVecBase3f | p3d.LVecBase4f
+OVERRIDE = 1 << 20
+"""A priority that no game's or pipeline's own attribute outranks."""
+LAST_TASK = 49
+"""After the game has moved its cameras, and before ShowBase draws at 50."""
+
+
+class Gradient(NamedTuple):
+    """The inputs of `gradient.glsl`."""
+
+    trompe_zenith: p3d.LVecBase3f
+    trompe_skyline: p3d.LVecBase3f
+    trompe_nadir: p3d.LVecBase3f
+
+
+def rgba(color: Color) -> p3d.LVecBase4f:
+    try:
+        parts = [float(color[index]) for index in range(len(color))]
+    except (TypeError, ValueError):
+        parts = []
+    if len(parts) not in (3, 4) or isinstance(color, str):
+        raise TrompeError(f"a colour is three or four numbers from 0 to 1, not {color!r}")
+    return p3d.LVecBase4f(*[*parts, 1.0][:4])
+
+
+def fog_of(state: p3d.RenderState) -> p3d.Fog | None:
+    attrib = state.get_attrib(p3d.FogAttrib)
+    return attrib.get_fog() if isinstance(attrib, p3d.FogAttrib) else None
+
+
+def every_frame(node: p3d.PandaNode, action: Callable[[p3d.NodePath], bool]) -> p3d.PythonTask:
+    """Call `action` with the node before each frame, while it returns true and the node lives."""
+    weak = p3d.WeakNodePath(p3d.NodePath.any_path(node))
+
+    def step(task: p3d.PythonTask) -> int:
+        alive = not weak.was_deleted() and action(weak.get_node_path())
+        return task.DS_cont if alive else task.DS_done
+
+    task = p3d.PythonTask(step, f"trompe {node.name}")
+    task.set_sort(LAST_TASK)
+    p3d.AsyncTaskManager.get_global_ptr().add(task)
+    return task
+
+
+def overriding(*attribs: p3d.RenderAttrib) -> p3d.RenderState:
+    """These attributes, and none of the game's that would alter a flat, two-sided fill."""
+    state = p3d.RenderState.make_empty()
+    for attrib in (
+        p3d.CullFaceAttrib.make(p3d.CullFaceAttrib.M_cull_none),
+        p3d.TransparencyAttrib.make(p3d.TransparencyAttrib.M_none),
+        p3d.AlphaTestAttrib.make(p3d.RenderAttrib.M_none, 0),
+        p3d.ColorBlendAttrib.make_off(),
+        p3d.TextureAttrib.make_all_off(),
+        p3d.LightAttrib.make_all_off(),
+        p3d.ClipPlaneAttrib.make_all_off(),
+        *attribs,
+    ):
+        state = state.set_attrib(attrib, OVERRIDE)
+    return state
+
+
+def never_cull(node: p3d.PandaNode) -> None:
+    node.set_bounds(p3d.OmniBoundingVolume())
+    node.set_final(True)
+
+
+def screen_triangle(name: str) -> p3d.GeomNode:
+    """Covers the screen, for a shader that takes its vertices as clip coordinates."""
+    data = p3d.GeomVertexData(name, p3d.GeomVertexFormat.get_v3(), p3d.Geom.UH_static)
+    writer = p3d.GeomVertexWriter(data, "vertex")
+    for corner in ((-1, -1, 0), (3, -1, 0), (-1, 3, 0)):
+        writer.add_data3(*corner)
+    triangle = p3d.GeomTriangles(p3d.Geom.UH_static)
+    triangle.add_vertices(0, 1, 2)
+    geom = p3d.Geom(data)
+    geom.add_primitive(triangle)
+    node = p3d.GeomNode(name)
+    node.add_geom(geom)
+    node.set_into_collide_mask(p3d.BitMask32.all_off())
+    never_cull(node)
+    return node

@@ -1,0 +1,110 @@
+"""Everything that one eye might see as it turns: one vertex buffer, in clusters that are culled."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from trompe.silhouettes.assembly import assemble
+from trompe.silhouettes.choice import Choice, choose, pieces_of
+from trompe.silhouettes.data import Silhouettes
+
+# Each takes about half a millisecond.
+PIECES_PER_SLICE = 1000
+TRIANGLES_PER_SLICE = 5000
+
+Tints = NDArray[np.uint8]
+"""(names, 4) a colour, and its strength, for each name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    vertices: p3d.GeomVertexData
+    triangles: NDArray[np.uint32]
+    """(T, 3), cluster after cluster."""
+    starts: NDArray[np.intp]
+    """(C + 1,) each cluster's first triangle."""
+    extents: NDArray[np.float32]
+    """(6, C) the centre and half size of each cluster's box."""
+    piece_extents: NDArray[np.float32]
+    """(6, C) the same for the piece that it is part of."""
+
+
+def build(
+    baked: Silhouettes,
+    cell: int,
+    eye: NDArray[np.float64],
+    far: float,
+    zoom: float,
+    tints: Tints | None,
+) -> Generator[None, None, Batch]:
+    """Choose and assemble, pausing after each short slice of the work."""
+    candidates = pieces_of(baked, cell)
+    chosen = []
+    for start in range(0, max(len(candidates), 1), PIECES_PER_SLICE):
+        chosen.append(choose(baked, candidates[start : start + PIECES_PER_SLICE], eye, far, zoom))
+        yield
+    pieces, details = (np.concatenate(column) for column in zip(*chosen, strict=True))
+
+    # In order of bearing, what is in view is a few long runs of triangles.
+    extents = extents_of(baked.piece_box.take(pieces, 0))
+    bearings = np.arctan2(extents[1] - float(eye[1]), extents[0] - float(eye[0]))
+    yield
+    order = (bearings * 40).astype(np.int8).argsort(kind="stable")
+    pieces, details, extents = pieces.take(order), details.take(order), extents.take(order, 1)
+    counts = baked.detail_ranges.take(details, 0)
+    vertex_starts, starts = starts_of(counts[:, 1]), starts_of(counts[:, 3])
+    yield
+
+    vertices = vertex_buffer(int(vertex_starts[-1]), tints is not None)
+    triangles = np.empty((starts[-1], 3), np.uint32)
+    cuts = starts.searchsorted(np.arange(0, starts[-1], TRIANGLES_PER_SLICE))
+    for first, last in zip(cuts, [*cuts[1:], len(pieces)], strict=False):
+        yield
+        points, corners = assemble(baked, Choice(pieces[first:last], details[first:last]))
+        rows = slice(vertex_starts[first], vertex_starts[last])
+        rows_of(vertices.modify_array(0), np.float32, 3)[rows] = points
+        np.add(corners, np.uint32(rows.start), out=triangles[starts[first] : starts[last]])
+        if tints is not None:
+            colors = tints.take(baked.piece_name.take(pieces[first:last]), 0)
+            colors = colors.repeat(counts[first:last, 1], 0)
+            rows_of(vertices.modify_array(1), np.uint8, 4)[rows] = colors
+    yield
+    return Batch(vertices, triangles, starts, extents, extents)
+
+
+def extents_of(boxes: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(N, 2, 3) corners as (6, N) centres and half sizes."""
+    low, high = np.ascontiguousarray(boxes.transpose(1, 2, 0))
+    extents: NDArray[np.float32] = np.concatenate([high + low, high - low]) / np.float32(2)
+    return extents
+
+
+def starts_of(counts: NDArray[np.integer[Any]]) -> NDArray[np.intp]:
+    starts = np.zeros(len(counts) + 1, np.intp)
+    counts.cumsum(dtype=np.intp, out=starts[1:])
+    return starts
+
+
+def vertex_buffer(count: int, tinted: bool) -> p3d.GeomVertexData:
+    vertices = p3d.GeomVertexData("horizon", _format(tinted), p3d.Geom.UH_static)
+    vertices.unclean_set_num_rows(count)
+    return vertices
+
+
+def rows_of(array: p3d.GeomVertexArrayData, element: type, width: int) -> NDArray[Any]:
+    """The engine's own memory, to write into."""
+    return np.frombuffer(memoryview(array).cast("B"), element).reshape(-1, width)  # type: ignore[arg-type]
+
+
+@cache
+def _format(tinted: bool) -> p3d.GeomVertexFormat:
+    layout = p3d.GeomVertexFormat(p3d.GeomVertexFormat.get_v3())
+    if tinted:
+        name = "trompe_vertex_tint"
+        layout.add_array(p3d.GeomVertexArrayFormat(name, 4, p3d.Geom.NT_uint8, p3d.Geom.C_color))
+    return p3d.GeomVertexFormat.register_format(layout)

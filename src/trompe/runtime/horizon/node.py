@@ -1,0 +1,158 @@
+"""The public `Horizon`."""
+
+import math
+from fnmatch import fnmatchcase
+
+import numpy as np
+from panda3d import core as p3d
+
+from trompe.errors import TrompeError
+from trompe.runtime.backdrop import Color, every_frame, never_cull, rgba
+from trompe.runtime.horizon.batch import Tints
+from trompe.runtime.horizon.cameras import Cameras
+from trompe.runtime.horizon.look import Look, Projection
+from trompe.runtime.horizon.source import Source, open_source
+
+
+class Horizon(p3d.NodePath):
+    """Draws a level's silhouettes beyond the far plane. Parent it to `render`, like the level.
+
+    `source` is a horizon file, the result of `trompe.bake`, or any model file or NodePath, which
+    is drawn as it is. The far plane and the colour follow each camera and the scene's fog.
+
+    - `color` replaces the fog's.
+    - `haze`, from 0 to 1, is how much the farthest silhouettes fade toward the sky. `haze_color`
+      is the sky's colour, for a sky that is neither the window's background nor a `trompe.Sky`.
+    - `sky` is the game's skybox or dome, if it is not found by itself.
+    - `projection` is "clip", which is exact, or "shell", which slides each vertex along its eye
+      ray to `radius` (default: just inside the far plane) and hides any piece that comes within
+      `guard` of the eye (default: a quarter of the radius).
+
+    `color`, `haze`, `haze_color` and `radius` can be changed at any time.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        color: Color | None = None,
+        haze: float = 0.0,
+        haze_color: Color | None = None,
+        sky: "p3d.NodePath | None" = None,
+        projection: Projection = "clip",
+        radius: float | None = None,
+        guard: float | None = None,
+    ) -> None:
+        if projection not in ("clip", "shell"):
+            raise TrompeError(f'projection is "clip" or "shell", not {projection!r}')
+        if guard is not None and not (projection == "shell" and guard >= 0):
+            raise TrompeError(f'guard is a distance, for projection="shell" only; got {guard}')
+        root = p3d.ModelNode("horizon")
+        root.set_preserve_transform(p3d.ModelNode.PT_no_touch)  # There is nothing to flatten into.
+        never_cull(root)
+        super().__init__(root)
+        self._look = Look(projection, guard=guard)
+        self._cameras = Cameras(open_source(source), self._look)
+        self._tints: Tints | None = None
+        self.color, self.haze, self.haze_color, self.radius = color, haze, haze_color, radius
+        if sky is not None:
+            self._cameras.skies.hold(sky)
+        if not self._cameras.threaded:
+            hook = p3d.CallbackNode("silhouettes")
+            hook.set_cull_callback(p3d.PythonCallbackObject(self._cameras.on_cull))
+            root.add_child(hook)
+        self._task = every_frame(root, self._cameras.before_frame)
+
+    @property
+    def color(self) -> Color | None:
+        return self._look.color
+
+    @color.setter
+    def color(self, color: Color | None) -> None:
+        self._look.color = None if color is None else rgba(color)
+
+    @property
+    def haze(self) -> float:
+        return self._look.haze
+
+    @haze.setter
+    def haze(self, haze: float) -> None:
+        if not 0 <= haze <= 1:
+            raise TrompeError(f"haze runs from 0 to 1, not to {haze}")
+        if haze:
+            self._need_clip("haze")
+        was_layered, self._look.haze = self._look.layered, float(haze)
+        if self._look.layered != was_layered:
+            self._cameras.restyle(self._tints)
+
+    @property
+    def haze_color(self) -> Color | None:
+        return self._look.haze_color
+
+    @haze_color.setter
+    def haze_color(self, color: Color | None) -> None:
+        self._look.haze_color = None if color is None else rgba(color)
+
+    @property
+    def radius(self) -> float | None:
+        return self._look.radius
+
+    @radius.setter
+    def radius(self, radius: float | None) -> None:
+        if radius is not None and not (self._look.projection == "shell" and 0 < radius < math.inf):
+            raise TrompeError(f'radius is a distance, for projection="shell" only; got {radius}')
+        self._look.radius = radius
+
+    def tint(self, name: str, color: Color | None) -> None:
+        """Colour the landmarks whose node, or an ancestor, has this name or matches this glob.
+
+        A fourth number is the tint's strength. `None` takes the tint off.
+        """
+        self._need_clip("a tint")
+        names = self._cameras.content.names
+        parts = {part for path in names for part in path}
+        matching = {part for part in parts if part == name or fnmatchcase(part, name)}
+        if not matching:
+            raise TrompeError(f"nothing in the horizon is named {name!r}")
+        tints = np.zeros((len(names), 4), np.uint8) if self._tints is None else self._tints.copy()
+        shade = np.clip(0 if color is None else tuple(rgba(color)), 0, 1)
+        tints[[not matching.isdisjoint(path) for path in names]] = np.round(255 * shade)
+        self._tints = tints if tints[:, 3].any() else None
+        self._cameras.restyle(self._tints)
+
+    def add(self, model: p3d.NodePath, *, tint: Color | None = None) -> None:
+        """Give a model that moves about the scene, such as a ship, a silhouette too."""
+        if model.is_empty() or model.is_ancestor_of(self):
+            raise TrompeError("a moving piece must be a model that does not hold the horizon")
+        if tint is not None:
+            self._need_clip("a tint")
+        self._cameras.moving.add(model, None if tint is None else rgba(tint))
+        self._restyle_if_tints_came_or_went()
+
+    def remove(self, model: p3d.NodePath) -> None:
+        """Undo `add`."""
+        self._cameras.moving.remove(model)
+        self._restyle_if_tints_came_or_went()
+
+    def destroy(self) -> None:
+        """Remove the horizon, and leave the scene as it was found."""
+        self._task.remove()
+        self._cameras.skies.release()
+        self._cameras.moving.clear()
+        self._cameras.restyle(None)
+        if not self.is_empty():
+            self.node().remove_all_children()
+            super().remove_node()
+
+    def remove_node(self, current_thread: object = None) -> None:
+        self.destroy()
+
+    removeNode = remove_node
+
+    def _restyle_if_tints_came_or_went(self) -> None:
+        if self._look.tinted != (self._tints is not None or self._cameras.moving.tinted):
+            self._cameras.restyle(self._tints)
+
+    def _need_clip(self, feature: str) -> None:
+        if self._look.projection != "clip":
+            raise TrompeError(f'{feature} needs projection="clip": the shell has no layers')

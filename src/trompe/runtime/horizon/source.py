@@ -1,0 +1,54 @@
+"""What a horizon is made from."""
+
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+from panda3d import core as p3d
+
+from trompe.errors import TrompeError
+from trompe.runtime.horizon.model import Model
+from trompe.silhouettes.data import Silhouettes
+from trompe.silhouettes.file import decode, is_horizon_file
+
+Source: TypeAlias = "str | os.PathLike[str] | p3d.Filename | Silhouettes | p3d.NodePath"
+
+
+def open_source(source: Source) -> Silhouettes | Model:
+    if isinstance(source, Silhouettes):
+        return source
+    if isinstance(source, p3d.NodePath):
+        return _model(source)
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise TrompeError(f"a horizon is made from a path, a bake or a NodePath, not a {kind}")
+    found = _find(source)
+    on_disk = Path(found.to_os_specific())
+    if on_disk.is_file() and not is_horizon_file(on_disk):
+        return _model(found)
+    # Through the engine's file system, so that a file in a mounted multifile is read too.
+    return decode(p3d.VirtualFileSystem.get_global_ptr().read_file(found, False), os.fspath(source))
+
+
+def _find(path: str | os.PathLike[str]) -> p3d.Filename:
+    """From the current folder, or else on the model-path, where Panda3D's loader looks."""
+    files = p3d.VirtualFileSystem.get_global_ptr()
+    here = p3d.Filename.from_os_specific(str(Path(path).absolute()))
+    if files.is_regular_file(here):
+        return here
+    name = path if isinstance(path, p3d.Filename) else p3d.Filename.from_os_specific(str(path))
+    for ending in ("", ".bam", ".egg", ".bam.pz", ".egg.pz"):
+        found = p3d.Filename(name.get_fullpath() + ending)
+        if files.resolve_filename(found, p3d.get_model_path().value) and files.is_regular_file(
+            found
+        ):
+            return found
+    raise TrompeError(f"{os.fspath(path)}: no such file, here or on Panda3D's model-path")
+
+
+def _model(source: "p3d.Filename | p3d.NodePath") -> Model:
+    from trompe.level import read_level  # A game that ships a baked file never loads the readers.
+
+    return Model(
+        read_level(source.to_os_specific() if isinstance(source, p3d.Filename) else source)
+    )

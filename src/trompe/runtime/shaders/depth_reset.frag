@@ -1,0 +1,3 @@
+void main() {
+    frag_color = vec4(0.0);
+}
