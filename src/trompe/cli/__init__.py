@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from trompe import TrompeError, __version__
-from trompe.cli import inspect
+from trompe.cli import bake, inspect
 
-COMMANDS: list[ModuleType] = [inspect]
+COMMANDS: list[ModuleType] = [inspect, bake]
 INTERRUPTED = 130
 
 

@@ -40,8 +40,8 @@ def pieces_of(baked: Silhouettes, cell: int) -> NDArray[np.intp]:
     if cell == NO_CELL:
         return np.arange(len(baked.piece_box))
     steps = baked.cell_steps[baked.cell_starts[cell] : baked.cell_starts[cell + 1]]
-    pieces: NDArray[np.intp] = steps.cumsum(dtype=np.intp)[steps != SKIP]
-    return pieces
+    listed = steps.cumsum(dtype=np.intp)[steps != SKIP]
+    return np.concatenate([np.arange(baked.common_pieces), listed])
 
 
 def choose(
@@ -66,13 +66,21 @@ def choose(
     beyond_far = _length(np.maximum(eye - boxes[:, 0], boxes[:, 1] - eye)) + slack > far
     drawn = beyond_far & passed(opens) & ~passed(closes)
 
-    reach = distance_to(boxes) / baked.piece_scale.take(pieces)
-    first, count = baked.piece_details.take(pieces, 0).astype(np.intp).T
-    details = first.copy()
-    for step in range(1, count.max(initial=0)):
-        details += (step < count) & (baked.detail_from.take(first + step, mode="clip") <= reach)
+    details = detail_for(baked, pieces, distance_to(boxes))
     drawn &= baked.detail_ranges[details, 3] > 0
     return Choice(pieces[drawn], details[drawn])
+
+
+def detail_for(
+    baked: Silhouettes, pieces: NDArray[np.intp], distances: NDArray[np.float32] | np.float32
+) -> NDArray[np.intp]:
+    """The coarsest detail of each piece that is good enough at its distance."""
+    reach = distances / baked.piece_scale.take(pieces)
+    first, count = baked.piece_details.take(pieces, 0).astype(np.intp).T
+    details: NDArray[np.intp] = first.copy()
+    for step in range(1, count.max(initial=0)):
+        details += (step < count) & (baked.detail_from.take(first + step, mode="clip") <= reach)
+    return details
 
 
 def _length(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -14,6 +14,8 @@ from trompe.files import write_whole
 
 ALWAYS_PASSED, NEVER_PASSED = 0, 1
 """The first two gates of every file."""
+FAR_AWAY = 1e30
+"""Stands for infinity, which glTF tools dislike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +65,10 @@ class Silhouettes:
     """(G,) the gate is passed at this distance from its box, or more."""
 
     # A grid of cells that the eye may be in, each listing the pieces that can meet the sky.
+    common_pieces: int
+    """This many pieces, from the first, belong to every cell and are not listed: the ground."""
     cell_edges_x: NDArray[np.float32]
-    """(X + 1,) ascending; all three are empty if there is no grid."""
+    """(X + 1,) ascending, and outermost ±1e30; all three are empty if there is no grid."""
     cell_edges_y: NDArray[np.float32]
     """(Y + 1,)"""
     cell_edges_z: NDArray[np.float32]

@@ -83,6 +83,7 @@ def decode(content: bytes, name: str) -> Silhouettes:
             level_name=str(facts["level_name"]),
             level_fingerprint=str(facts["level_fingerprint"]),
             names=[tuple(map(str, names)) for names in facts["names"]],
+            common_pieces=int(facts["common_pieces"]),
             **arrays,
         )
         check(baked)
@@ -130,6 +131,7 @@ def encode(baked: Silhouettes) -> bytes:
         "origin": baked.origin,
         "level_name": baked.level_name,
         "level_fingerprint": baked.level_fingerprint,
+        "common_pieces": baked.common_pieces,
         "arrays": {
             key: add_view(getattr(baked, key).astype(element))
             for key, (element, _) in ARRAYS.items()

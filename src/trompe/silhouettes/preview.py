@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.silhouettes.assembly import assemble
-from trompe.silhouettes.choice import Choice
+from trompe.silhouettes.choice import Choice, detail_for
 from trompe.silhouettes.data import Silhouettes
 
 MOST_TRIANGLES = 80_000
@@ -25,10 +25,11 @@ def preview(baked: Silhouettes) -> tuple[NDArray[np.float32], NDArray[np.uint32]
 def as_seen_from(baked: Silhouettes, distance: float) -> Choice:
     """What would be drawn if every piece were `distance` away."""
     opened, closed = (baked.gate_from[baked.piece_gates] <= distance).T
-    first, count = baked.piece_details.astype(np.intp).T
-    details = first.copy()
-    for step in range(1, count.max(initial=0)):
-        start = baked.detail_from.take(first + step, mode="clip")
-        details += (step < count) & (start <= distance / baked.piece_scale)
+    details = details_at(baked, distance)
     pieces = np.flatnonzero(opened & ~closed & (baked.detail_ranges[details, 3] > 0))
     return Choice(pieces, details[pieces])
+
+
+def details_at(baked: Silhouettes, distance: float) -> NDArray[np.intp]:
+    """The detail of every piece, at one distance."""
+    return detail_for(baked, np.arange(len(baked.piece_box)), np.float32(distance))

@@ -59,6 +59,7 @@ def _check_cells(baked: Silhouettes) -> None:
         and starts[-1] == len(steps),
         "the cells do not match their grid",
     )
+    _require(0 <= baked.common_pieces <= len(baked.piece_box), "a bad count of common pieces")
     filled = np.diff(starts) > 0
     if filled.any():
         last_pieces = np.add.reduceat(steps, starts[:-1][filled], dtype=np.intp)

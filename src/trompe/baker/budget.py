@@ -1,0 +1,74 @@
+"""Meeting a limit on triangles per frame, by the least error that does."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from trompe.baker.census import sample_eyes, triangles_in_view
+from trompe.baker.surfaces import nested
+from trompe.baker.work import Progress
+from trompe.errors import TrompeError
+from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
+
+MOST_ERROR = 400
+"""Pixels. Past this the picture has nothing to do with the level."""
+COUNTED_VIEW = np.radians(130)
+"""Wider than the view, because engines cull by sectors and the eyes counted are a sample."""
+EYES_PER_SIDE = 15
+BUSIEST_EYES = 40
+HALVINGS = 9
+
+
+def within_budget(
+    bake_at: Callable[[float], Silhouettes], error: float, budget: int, progress: Progress
+) -> Silhouettes:
+    """`bake_at` takes an error, which starts at `error`."""
+    while True:
+        baked = bake_at(error)
+        progress("Meeting the budget", 0, 1)
+        fitted, most = _fitted(baked, budget)
+        progress("Meeting the budget", 1, 1)
+        # Objects carry every detail already, but tiles are sized for the error they were baked at.
+        has_tiles = (baked.piece_gates[:, 0] != ALWAYS_PASSED).any()
+        if most <= budget and (fitted.error <= 2 * error or not has_tiles):
+            return fitted
+        if not has_tiles or 2 * error > MOST_ERROR:
+            raise TrompeError(
+                f"{baked.level_name}: {budget:,} triangles a frame cannot be met: with {MOST_ERROR} "
+                f"px of error, the ground and the largest landmarks still take {most:,}. Ask for "
+                "that many, or exclude some nodes"
+            )
+        error = min(4 * error, max(fitted.error / 2, 2 * error))
+
+
+def _fitted(baked: Silhouettes, budget: int) -> tuple[Silhouettes, int]:
+    """The least coarsening that fits, or else the most; and its busiest frame."""
+    eyes = sample_eyes(baked, EYES_PER_SIDE)
+    coarse, least, most = baked, 1.0, max(MOST_ERROR / baked.error, 1.0)
+    suspects = np.empty((0, 3))
+    while True:
+        counts = triangles_in_view(coarse, eyes, COUNTED_VIEW).max(axis=1)
+        if counts.max() <= budget or least == most:
+            return coarse, int(counts.max())
+        # Counting every eye is slow, so search on the busiest and then check them all again.
+        suspects = np.concatenate([suspects, eyes[np.argsort(counts)[-BUSIEST_EYES:]]])
+        enough = most
+        for _ in range(HALVINGS):
+            middle = (least * enough) ** 0.5
+            fits = triangles_in_view(_coarsened(baked, middle), suspects, COUNTED_VIEW) <= budget
+            least, enough = (least, middle) if fits.all() else (middle, enough)
+        least = enough
+        coarse = _coarsened(baked, enough)
+
+
+def _coarsened(baked: Silhouettes, factor: float) -> Silhouettes:
+    """Everything switches, and vanishes, `factor` times nearer. The least visible goes first."""
+    gate_from = baked.gate_from / np.float32(factor)
+    gate_from[NEVER_PASSED] = baked.gate_from[NEVER_PASSED]
+    return replace(
+        baked,
+        error=baked.error * factor,
+        detail_from=baked.detail_from / np.float32(factor),
+        gate_from=nested(baked.gate_box, gate_from, baked.piece_gates),
+    )

@@ -1,0 +1,100 @@
+"""Listing, for each cell that the eye may be in, the pieces that can meet the sky from there."""
+
+from dataclasses import replace
+from itertools import pairwise, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.baker.arrays import Floats, Ints, Mask, boxes_of, starts_of
+from trompe.baker.grid import Grid
+from trompe.baker.ground import Ground
+from trompe.baker.packing import with_pieces
+from trompe.baker.profiles import Skyline
+from trompe.baker.sightlines import survey
+from trompe.baker.stacks import stacks_of
+from trompe.baker.work import Workers
+from trompe.silhouettes.assembly import assemble
+from trompe.silhouettes.choice import SKIP, Choice
+from trompe.silhouettes.data import Silhouettes
+
+DIRECTIONS = 180
+TASKS = 18
+CELLAR = 0.02
+"""How deep a piece may reach under the ground and still count as standing on it, in far planes."""
+
+
+def with_cells(
+    baked: Silhouettes,
+    ground: Ground,
+    is_ground: Mask,
+    see_through: Mask,
+    coarse_details: Ints,
+    tolerance: float,
+    workers: Workers,
+) -> Silhouettes:
+    """`coarse_details` has one for each piece, true within `tolerance`. Pieces are reordered."""
+    boxes = baked.piece_box
+    floor = ground.lowest_under(boxes)
+    above = (boxes[:, 0, 2] >= floor - CELLAR * baked.distance) & (boxes[:, 1, 2] >= floor)
+    searched = np.flatnonzero(~is_ground & above)
+    if not len(searched):
+        return baked
+    stack, stacks = stacks_of(boxes[searched], baked.distance / 3)
+    order = np.argsort(stack, kind="stable")
+    searched, stack = searched[order], stack[order]
+    stack_boxes = boxes_of(stack, boxes[searched, 0], boxes[searched, 1], stacks)
+
+    choice = Choice(searched, coarse_details[searched])
+    vertices, triangles = assemble(baked, choice)
+    _, vertex_counts, _, triangle_counts = baked.detail_ranges[choice.details].T
+    walls = np.ptp(vertices[triangles, 2], axis=1) > tolerance / 2
+    walls &= ~see_through[searched].repeat(triangle_counts)
+    skyline = Skyline(
+        ground,
+        np.ascontiguousarray(vertices.T),
+        starts_of(np.bincount(stack, vertex_counts).astype(np.intp)),
+        stack_boxes[:, 1, 2],
+        np.ascontiguousarray(triangles[walls].T, np.int32),
+        stack.repeat(triangle_counts)[walls].astype(np.int32),
+        tolerance,
+    )
+    grid = Grid.over(stack_boxes, float(np.nanmin(ground.height)), baked.distance)
+    table = _near_columns(stack_boxes, grid)
+    tasks = [(skyline, grid, range(turn, DIRECTIONS, TASKS), DIRECTIONS) for turn in range(TASKS)]
+    for entries, layers in workers.run("Finding the skyline", survey, tasks):
+        table.ravel()[entries] |= layers
+
+    common = np.setdiff1d(np.arange(len(boxes)), searched)
+    lists = [
+        _steps(len(common) + np.flatnonzero(layers & 1 << layer))
+        for layers in (column[stack] for column in table)
+        for layer in range(grid.layers)
+    ]
+    return replace(
+        with_pieces(baked, np.concatenate([common, searched])),
+        common_pieces=len(common),
+        cell_edges_x=grid.edges[0],
+        cell_edges_y=grid.edges[1],
+        cell_edges_z=grid.edges[2],
+        cell_starts=np.cumsum([0, *map(len, lists)], dtype=np.uint32),
+        cell_steps=np.concatenate(lists),
+    )
+
+
+def _near_columns(boxes: Floats, grid: Grid) -> NDArray[np.uint16]:
+    """The (columns, stacks) table, with every layer set where a stack is too near to search for."""
+    low, high = boxes[:, 0] - grid.always_within, boxes[:, 1] + grid.always_within
+    x, y = (
+        [(low[:, axis] < end) & (high[:, axis] > start) for start, end in pairwise(edges)]
+        for axis, edges in enumerate(grid.edges[:2])
+    )
+    return np.array([(in_x & in_y) * np.uint16(0xFFFF) for in_x, in_y in product(x, y)])
+
+
+def _steps(pieces: Ints) -> NDArray[np.uint8]:
+    """Ascending numbers as the file holds them."""
+    skips, rest = np.divmod(np.diff(pieces, prepend=0), SKIP)
+    steps = np.full(int(skips.sum()) + len(rest), SKIP, np.uint8)
+    steps[(skips + 1).cumsum() - 1] = rest
+    return steps

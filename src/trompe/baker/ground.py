@@ -1,0 +1,82 @@
+"""The ground: the pieces that everything else stands on, and a map of their height."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trompe.baker.arrays import Floats, Ints, Mask, expand, footprint, index_of_least, least
+from trompe.baker.slices import cut
+from trompe.silhouettes.assembly import assemble
+from trompe.silhouettes.choice import Choice
+from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
+
+WIDE = 2
+"""An object this many far planes across is ground, whatever lies under it."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    corner: Floats
+    """(2,) where the first sample lies."""
+    spacing: float
+    height: Floats
+    """(X, Y), NaN over the void, and all round the map's edge."""
+    sheet: Ints
+    """(X, Y) equal where the ground is one unbroken mesh."""
+
+    def index_at(self, x: Floats, y: Floats) -> Ints:
+        """Into the flattened maps."""
+        columns, rows = self.height.shape
+        column = ((x - self.corner[0]) / self.spacing + 0.5).clip(0, columns - 1).astype(np.intp)
+        row = ((y - self.corner[1]) / self.spacing + 0.5).clip(0, rows - 1).astype(np.intp)
+        return column * rows + row
+
+    def lowest_under(self, boxes: Floats) -> Floats:
+        """NaN for a box that is partly over the void."""
+        first, last = (self.index_at(*boxes[:, end, :2].T) for end in range(2))
+        rows = self.height.shape[1]
+        box, column = expand(first // rows, last // rows - first // rows + 1)
+        entry, row = expand(first[box] % rows, (last % rows - first % rows + 1)[box])
+        with np.errstate(invalid="ignore"):
+            return least(box[entry], self.height[column[entry], row], len(boxes), np.inf)
+
+
+def is_tile(baked: Silhouettes) -> Mask:
+    """Which pieces are parts of a wide surface. Holds only until other pieces are given gates."""
+    gated: Mask = (baked.piece_gates != (ALWAYS_PASSED, NEVER_PASSED)).any(axis=1)
+    return gated
+
+
+def find_ground(baked: Silhouettes, choice: Choice, spacing: float) -> tuple[Ground, Mask]:
+    """The map, made from the chosen details, and which pieces are ground.
+
+    At each place it is the highest of the wide pieces or, where there is none, the lowest piece.
+    """
+    wide = is_tile(baked) | (footprint(baked.piece_box) > WIDE * baked.distance)
+    vertices, triangles = assemble(baked, choice)
+    piece_of = choice.pieces.repeat(baked.detail_ranges[choice.details, 3])
+    # An irrational margin keeps the samples off the round numbers that tiles meet at.
+    corner = baked.piece_box[:, 0, :2].min(axis=0) - spacing * 2**0.5
+    columns, rows = ((baked.piece_box[:, 1, :2].max(axis=0) - corner) / spacing).astype(int) + 3
+    x, y = ((vertices[:, :2] - corner) / spacing).T.astype(np.float32)
+    height = np.full(columns * rows, np.nan, np.float32)
+    owner = np.full(columns * rows, -1)
+    for is_wide, sign in ((True, -1), (False, 1)):
+        faces = np.flatnonzero(wide[piece_of] == is_wide)
+        cuts = cut(x, y, vertices[:, 2].copy(), triangles[faces].T.astype(np.intp, order="C"))
+        (y0, y1), (z0, z1) = cuts.along, cuts.height
+        first = np.ceil(np.minimum(y0, y1))
+        segment, row = expand(first, np.ceil(np.maximum(y0, y1)) - first)
+        sample = cuts.line[segment] * rows + row
+        segment, row, sample = (column[owner[sample] < 0] for column in (segment, row, sample))
+        z = z0[segment] + (z1 - z0)[segment] * (row - y0[segment]) / (y1 - y0)[segment]
+        best = index_of_least(sample, sign * z, len(height))
+        best = best[best < len(z)]
+        height[sample[best]] = z[best]
+        owner[sample[best]] = piece_of[faces[cuts.triangle[segment[best]]]]
+
+    grounded = wide.copy()
+    grounded[owner[owner >= 0]] = True
+    sheet = np.where(is_tile(baked)[owner], -1, owner).astype(np.int32)
+    shape = columns, rows
+    return Ground(corner, spacing, height.reshape(shape), sheet.reshape(shape)), grounded

@@ -1,0 +1,111 @@
+"""The baker's stages, in order."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from trompe.baker.arrays import members
+from trompe.baker.cells import with_cells
+from trompe.baker.chains import make_chains
+from trompe.baker.ground import find_ground, is_tile
+from trompe.baker.packing import Packer, with_pieces
+from trompe.baker.parts import Y_UP_TO_Z_UP, Parts, sort_out
+from trompe.baker.surfaces import add_surfaces, nested
+from trompe.baker.vanishing import vanishing_distances, with_vanishing
+from trompe.baker.work import Workers, batch_of
+from trompe.errors import TrompeError
+from trompe.level import Level
+from trompe.optics import world_error
+from trompe.silhouettes.data import Silhouettes
+from trompe.silhouettes.preview import as_seen_from, details_at
+
+SURVEY_DISTANCE = 3
+"""Sight lines are searched in the details drawn this many far planes away."""
+SLICES_PER_DISTANCE = 50
+MOST_SLICES = 1500
+
+
+def silhouettes_of(
+    level: Level, distance: float, error: float, min_size: float, workers: Workers
+) -> Silhouettes:
+    turn = Y_UP_TO_Z_UP if level.up == "y" else np.eye(3)
+    low, high = np.sort(np.array(level.bounds()) @ turn.T, axis=0)
+    origin = _round_origin(low, high)
+    tolerance = world_error(error, distance)
+
+    workers.progress("Welding", 0, 1)
+    parts = sort_out(level, origin, distance, tolerance)
+    workers.progress("Welding", 1, 1)
+    packer = Packer()
+    _add_objects(packer, parts, distance, tolerance, workers)
+    add_surfaces(packer, parts.surfaces, distance, tolerance, workers)
+    too_small = TrompeError(
+        f"{level.source}: nothing in it is large enough to show from {distance:g} away; "
+        "check its units, and the distance, error and least size asked for"
+    )
+    if not packer:
+        raise too_small
+    baked = Silhouettes(
+        distance=distance,
+        error=error,
+        up=level.up,
+        origin=(float(origin[0]), float(origin[1]), float(origin[2])),
+        level_name=Path(level.source).name,
+        level_fingerprint="",
+        names=level.names,
+        **packer.arrays(),
+    )
+    baked = replace(baked, gate_from=nested(baked.gate_box, baked.gate_from, baked.piece_gates))
+    cut_out = np.array([bool(mesh.cutouts) for mesh in level.meshes])[level.mesh_of]
+    see_through = cut_out[baked.piece_name]
+
+    sizes = np.ptp(baked.piece_box, axis=1).max(axis=1)
+    kept = np.flatnonzero(is_tile(baked) | (sizes >= min_size))
+    if not len(kept):
+        raise too_small
+    baked, see_through = with_pieces(baked, kept), see_through[kept]
+
+    survey_from = SURVEY_DISTANCE * distance
+    spacing = max(distance / SLICES_PER_DISTANCE, float((high - low)[:2].max()) / MOST_SLICES)
+    ground, is_ground = find_ground(baked, as_seen_from(baked, survey_from), spacing)
+    vanishing = vanishing_distances(baked, ground, is_ground, tolerance / distance)
+    kept = np.flatnonzero(vanishing > distance)
+    if not len(kept):
+        raise too_small
+    baked = with_pieces(with_vanishing(baked, vanishing), kept)
+    return with_cells(
+        baked,
+        ground,
+        is_ground[kept],
+        see_through[kept],
+        details_at(baked, survey_from),
+        SURVEY_DISTANCE * tolerance,
+        workers,
+    )
+
+
+def _round_origin(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Zero for a level that lies round it, and otherwise a round number near its middle."""
+    unit = 2 ** np.ceil(np.log2(max(float((high - low).max()), 1e-9)))
+    origin: np.ndarray = np.trunc((low + high) / 2 / unit) * unit + 0.0
+    return origin
+
+
+def _add_objects(
+    packer: Packer, parts: Parts, distance: float, tolerance: float, workers: Workers
+) -> None:
+    shapes, placed = parts.shapes, parts.placed
+    if not len(shapes.triangles):
+        return
+    batch = batch_of(np.bincount(shapes.labels))
+    batches = shapes.split(batch[shapes.labels], int(batch[-1]) + 1)
+    tasks = [(replace(p, labels=p.labels - p.labels.min()), tolerance) for p, _ in batches]
+    results = workers.run("Simplifying objects", make_chains, tasks)
+    chains = [chain for result in results for chain in result]
+    for chain, uses in zip(chains, members(placed.shape, len(chains)), strict=True):
+        rungs = [
+            (distance * detail.tolerance / tolerance * (index > 0), *detail[1:])
+            for index, detail in enumerate(chain)
+        ]
+        packer.add(rungs, placed.matrix[uses], placed.scale[uses], placed.source[uses])

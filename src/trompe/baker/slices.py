@@ -1,0 +1,38 @@
+"""Cutting triangles with a row of vertical planes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.baker.arrays import Floats, Ints, expand
+
+
+class Cuts(NamedTuple):
+    """Segments, each where one triangle crosses one plane."""
+
+    triangle: Ints
+    line: Ints
+    along: tuple[Floats, Floats]
+    height: tuple[Floats, Floats]
+
+
+def cut(across: Floats, along: Floats, height: Floats, triangles: Ints) -> Cuts:
+    """Cut at every whole value of `across`. The coordinates are per vertex; triangles are (3, T)."""
+    a, b, c = (across.take(corner) for corner in triangles)
+    first = np.ceil(np.minimum(np.minimum(a, b), c))
+    triangle, line = expand(first, np.ceil(np.maximum(np.maximum(a, b), c)) - first)
+    level = line.astype(np.float32)
+    a, b, c = (corner.take(triangle) > level for corner in (a, b, c))
+    # One corner is alone on its side of the plane, and both its edges cross.
+    alone = (a == c) + 2 * (a == b)
+    flat, count = triangles.ravel(), triangles.shape[1]
+    apex, *others = (flat.take((alone + turn) % 3 * count + triangle) for turn in range(3))
+    start = across.take(apex)
+    shares = [(level - start) / (across.take(other) - start) for other in others]
+
+    def ends(values: Floats) -> tuple[Floats, Floats]:
+        base = values.take(apex)
+        one, two = (base + (values.take(o) - base) * s for o, s in zip(others, shares, strict=True))
+        return one, two
+
+    return Cuts(triangle, line, ends(along), ends(height))

@@ -1,0 +1,106 @@
+"""Wide surfaces, cut into tiles that coarsen with distance and never crack.
+
+Each round cuts the surface on a grid, and simplifies each tile with its border held still. The
+next round's grid is twice as wide and shifted, which frees those borders. A tile's old triangles
+and its new ones share their border exactly, and one gate swaps them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trompe.baker.arrays import Floats, Ints, Mask, greatest, least, members, renumber
+from trompe.baker.chains import STEP, WARM_UP
+from trompe.baker.collapse import Collapser
+from trompe.baker.packing import Packer
+from trompe.baker.parts import main_label
+from trompe.baker.patch import Patch
+from trompe.baker.topology import shells_of
+from trompe.baker.work import Workers, batch_of
+from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED
+
+TILE = 0.375
+"""A tile's width, as a share of the distance from which it is drawn."""
+LAST_DISTANCE = 16
+"""In widths of the surface."""
+STILL = np.eye(3, 4)[None]
+
+
+def add_surfaces(
+    packer: Packer, surfaces: Patch, distance: float, tolerance: float, workers: Workers
+) -> None:
+    """`tolerance` holds at `distance`. The patch's labels are names."""
+    if not len(surfaces.triangles):
+        return
+    names = surfaces.labels
+    shell, _ = shells_of(surfaces.triangles)
+    # From here a label is the triangle's first number, which indexes what is known of it.
+    patch = replace(surfaces, labels=np.arange(len(names)))
+    opened_by = np.full(len(names), ALWAYS_PASSED)
+    width = np.ptp(patch.vertices[np.unique(patch.triangles)], axis=0).max()
+
+    def emit(closed_by: Ints) -> None:
+        opens = opened_by[patch.labels]
+        piece, count = renumber(opens, closed_by, shell[patch.labels])
+        name = main_label(piece, count, replace(patch, labels=names[patch.labels]))
+        for index, faces in enumerate(members(piece, count)):
+            used, triangles = np.unique(patch.triangles[faces], return_inverse=True)
+            gates = int(opens[faces[0]]), int(closed_by[faces[0]])
+            rung = 0.0, patch.vertices[used], triangles
+            packer.add([rung], STILL, np.ones(1), name[index : index + 1], gates)
+
+    # The finest level is cut only to share out the work; the second cut frees the first's borders.
+    for shift, shares in ((0.0, (*WARM_UP, 1)), (0.5, (1 / 2, 1))):
+        tile, count = _tiles(patch, shell, max(distance, width / 16), shift)
+        patch = _simplify_tiles(patch, tile, count, [tolerance * s for s in shares], workers)
+
+    scale = 2
+    while scale * distance <= LAST_DISTANCE * width:
+        tile, count = _tiles(patch, shell, TILE * distance * scale, 1 / 3)
+        gates = packer.add_gates(patch.boxes(tile, count), np.full(count, distance * scale))
+        emit(gates[tile])
+        opened_by[patch.labels] = gates[tile]
+        steps = [tolerance * scale / STEP, tolerance * scale]
+        patch = _simplify_tiles(patch, tile, count, steps, workers)
+        scale *= 2
+    emit(np.full(len(patch.triangles), NEVER_PASSED))
+
+
+def nested(gate_box: Floats, gate_from: Floats, piece_gates: Ints) -> Floats:
+    """Gate distances, raised so that no piece's second gate is ever passed before its first."""
+    inner, outer = piece_gates[
+        (piece_gates[:, 0] != ALWAYS_PASSED) & (piece_gates[:, 1] != NEVER_PASSED)
+    ].T
+    overhang = np.maximum(
+        gate_box[outer, 0] - gate_box[inner, 0], gate_box[inner, 1] - gate_box[outer, 1]
+    )
+    lead = np.linalg.norm(overhang.clip(0), axis=1)
+    while True:
+        needed = greatest(outer, (gate_from[inner] + lead) * 1.001, len(gate_from), 0)
+        if (needed <= gate_from).all():
+            return gate_from
+        gate_from = np.maximum(gate_from, needed)
+
+
+def _tiles(patch: Patch, shell: Ints, width: float, shift: float) -> tuple[Ints, int]:
+    """A shift of a third keeps each grid's lines clear of those of the grid half its width."""
+    middles = patch.vertices[patch.triangles, :2].mean(axis=1)
+    return renumber(shell[patch.labels], *np.floor(middles / width + shift).astype(int).T)
+
+
+def _simplify_tiles(
+    patch: Patch, tile: Ints, count: int, tolerances: list[float], workers: Workers
+) -> Patch:
+    corners, corner_tile, size = patch.triangles.ravel(), tile.repeat(3), len(patch.vertices)
+    border = least(corners, corner_tile, size, count) < greatest(corners, corner_tile, size, -1)
+    batch = batch_of(np.bincount(tile))[tile]
+    parts, numbers = zip(*patch.split(batch, int(batch.max()) + 1), strict=True)
+    tasks = [(part, border[used], tolerances) for part, used in zip(parts, numbers, strict=True)]
+    return patch.rejoined(workers.run("Simplifying terrain", _simplify, tasks), numbers)
+
+
+def _simplify(patch: Patch, border: Mask, tolerances: list[float]) -> Patch:
+    collapser = Collapser(patch)
+    for tolerance in tolerances:
+        collapser.simplify(np.where(border, -1, tolerance))
+    return collapser.patch
