@@ -58,7 +58,8 @@ def follow_paths(
     allowance: limits.Allowance,
 ) -> Paths:
     """Expand a graph that `count_paths` has passed, one generation at a time."""
-    nodes, matrices, trails = list(roots), local[list(roots)], [(names[root],) for root in roots]
+    nodes, matrices = list(roots), local[list(roots)]
+    trails: list[tuple[str, ...]] = [(names[root],) for root in roots]
     all_nodes, all_matrices, all_trails = list(nodes), [matrices], list(trails)
     all_parents = [-1] * len(nodes)
     while parents := [at for at, node in enumerate(nodes) for _ in children[node]]:

@@ -17,7 +17,6 @@ from trompe.level.sources import read_bytes
 if TYPE_CHECKING:
     from panda3d.core import NodePath
 
-PANDA_ENDINGS = (".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
 FROM_BLENDER = "import it into Blender and use File > Export > glTF 2.0"
 ADVICE = {
     ".blend": "in Blender, use File > Export > glTF 2.0",
@@ -71,10 +70,15 @@ def _read_file(path: Path, looks: bool) -> Level:
         return read_gltf(path, looks)
     if ending == ".obj":
         return read_obj(path, looks)
-    if path.name.lower().endswith(PANDA_ENDINGS):
-        from trompe.level.panda.loading import read_panda_file
+    unpacked = path.name.lower().removesuffix(".pz").removesuffix(".gz")
+    if unpacked.endswith(".bam"):
+        from trompe.level.panda.bam import read_bam
 
-        return read_panda_file(path, looks)
+        return read_bam(path, looks)
+    if unpacked.endswith(".egg"):
+        from trompe.level.panda.egg import read_egg
+
+        return read_egg(path, looks)
     advice = ADVICE.get(ending, "export it as GLB")
     raise Unreadable(f"is not a GLB, glTF, OBJ, BAM or EGG file; {advice}")
 

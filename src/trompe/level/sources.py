@@ -1,5 +1,6 @@
 """Reading a level's file and the files that it names."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from trompe.level import limits
@@ -32,10 +33,15 @@ def neighbour(folder: Path, name: str) -> Path | None:
     leaf = name.rpartition("/")[2]
     # Merely asking Windows about //host/share opens a connection.
     candidates = [leaf] if name.startswith("//") else [name, leaf]
-    for candidate in candidates:
-        try:
-            if (folder / candidate).is_file():
-                return folder / candidate
-        except (OSError, ValueError):
-            continue
+    paths = [folder / candidate for candidate in candidates]
+    for path in paths:
+        with suppress(OSError, ValueError):
+            if path.is_file():
+                return path
+    # A level made on Windows or macOS need not have the case right.
+    for path in paths:
+        with suppress(OSError, ValueError):
+            for other in sorted(path.parent.iterdir()):
+                if other.name.casefold() == path.name.casefold() and other.is_file():
+                    return other
     return None

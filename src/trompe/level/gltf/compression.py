@@ -1,5 +1,6 @@
 """Draco and meshopt. Each decoder is imported by the first file that needs it."""
 
+import io
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,14 @@ def unpack_meshopt(packed: memoryview, view: Entry, allowance: Allowance) -> mem
 
 
 def unpack_draco(
-    packed: memoryview, extension: Entry
+    packed: memoryview, extension: Entry, promised_triangles: int, allowance: Allowance
 ) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
     """The (T, 3) triangles, and the attributes by their glTF names."""
     import DracoPy
 
+    # The decoder allocates whatever its own header asks for, whatever the accessors promised.
+    excess = max(0, _draco_triangle_count(packed) - promised_triangles)
+    allowance.spend(vertices=3 * excess, triangles=excess)
     try:
         mesh = DracoPy.decode(bytes(packed))
         by_id = {each["unique_id"]: each["data"] for each in mesh.attributes}
@@ -38,3 +42,44 @@ def unpack_draco(
     ids = extension.child("attributes")
     found = {name: by_id.get(ids.whole(name)) for name in ids.fields}
     return triangles, {name: values for name, values in found.items() if values is not None}
+
+
+def _draco_triangle_count(packed: memoryview) -> int:
+    """From the header of a version 2.2 stream, which is the one that glTF prescribes."""
+    stream = io.BytesIO(packed)
+    header = stream.read(11).ljust(11, b"\0")
+    if not header.startswith(b"DRACO\2\2"):
+        return 0
+    is_edgebreaker, has_metadata = header[8] == 1, header[10] & 0x80
+    if has_metadata:
+        for _ in range(min(_varint(stream), 256)):
+            _varint(stream)  # The attribute that this belongs to.
+            _skip_metadata(stream)
+        _skip_metadata(stream)
+    if is_edgebreaker:
+        stream.read(1)  # The kind of traversal.
+        _varint(stream)  # The vertices.
+    return _varint(stream)
+
+
+def _skip_metadata(stream: io.BytesIO) -> None:
+    pending, end = 1, len(stream.getvalue())
+    while pending and stream.tell() < end:
+        entries = _varint(stream)
+        while entries and stream.tell() < end:
+            stream.read(int.from_bytes(stream.read(1)))  # The key.
+            stream.read(_varint(stream))  # The value.
+            entries -= 1
+        pending += _varint(stream) - 1
+        if pending:
+            stream.read(int.from_bytes(stream.read(1)))  # The next nested table's key.
+
+
+def _varint(stream: io.BytesIO) -> int:
+    value = 0
+    for shift in range(0, 35, 7):
+        byte = int.from_bytes(stream.read(1))
+        value |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return value

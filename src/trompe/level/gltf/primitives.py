@@ -71,4 +71,5 @@ class Primitive:
     @cached_property
     def _unpacked(self) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
         assert self._draco
-        return unpack_draco(self._accessors.view(self._draco), self._draco)
+        packed, allowance = self._accessors.view(self._draco), self._accessors.allowance
+        return unpack_draco(packed, self._draco, self.triangle_count, allowance)

@@ -19,7 +19,8 @@ MOST_DIGITS = 12
 # Only lines of numbers go on: a comment or a name may end in a Windows folder's backslash.
 CONTINUED = re.compile(rb"^[ \t]*(?:v[tn]?|[flp])[ \t](?:[^#\n]*\\[ \t]*\n)+.*", re.MULTILINE)
 INDENT = re.compile(rb"\n[ \t]+")
-COMMENT = re.compile(rb"#.*")
+# Not the # of 1.#IND or 1.#QNAN, which is how older Windows programs print NaN.
+COMMENT = re.compile(rb"#(?<!\d\.#).*")
 
 
 def tidy(content: bytes) -> bytes:

@@ -23,29 +23,29 @@ class Meshes:
         self.allowance = Allowance()
         self._materials = Materials() if looks else None
         self._numbers: dict[object, int] = {}
-        self._sizes: dict[int, int] = {}
-        self._columns: dict[tuple[int, str], NDArray[np.float64] | None] = {}
+        self._sizes: dict[p3d.Geom, int] = {}
+        self._columns: dict[tuple[p3d.GeomVertexData, str], NDArray[np.float64] | None] = {}
 
     def measure(self, node: p3d.GeomNode) -> int:
         """Its triangles, charged to the allowance the first time that each Geom is seen."""
         total = 0
         for geom in node.get_geoms():
-            if geom.this not in self._sizes:
+            if geom not in self._sizes:
                 count = sum(primitive.get_num_faces() for primitive in _surfaces(geom))
                 vertices = min(geom.get_vertex_data().get_num_rows(), 3 * count)
                 self.allowance.spend(vertices=vertices, triangles=count)
-                self._sizes[geom.this] = count
-            total += self._sizes[geom.this]
+                self._sizes[geom] = count
+            total += self._sizes[geom]
         return total
 
     def number(self, node: p3d.GeomNode, inherited: p3d.RenderState, name: str) -> int:
         """The place in `all` of a measured node's mesh."""
         pairs = zip(node.get_geoms(), node.get_geom_states(), strict=True)
-        parts = [(geom, inherited.compose(own)) for geom, own in pairs if self._sizes[geom.this]]
+        parts = [(geom, inherited.compose(own)) for geom, own in pairs if self._sizes[geom]]
         cutouts = [found for _, state in parts if (found := cutout(state, name))]
         # Copies that are tinted or textured differently need their own looks.
-        looks = [self._materials.key(state) for _, state in parts] if self._materials else []
-        key = (*(geom.this for geom, _ in parts), *looks)
+        looks = [self._materials.of(state) for _, state in parts] if self._materials else []
+        key = (*(geom for geom, _ in parts), *looks)
         if key not in self._numbers:
             self._numbers[key] = len(self.all)
             self.all.append(join([self._piece(*part) for part in parts], f"node {name!r}", cutouts))
@@ -71,7 +71,7 @@ class Meshes:
         self, data: p3d.GeomVertexData, name: str, width: int, contents: Any
     ) -> NDArray[np.float64] | None:
         """Panda3D converts from whichever of its many layouts the data has."""
-        key = (data.this, name)
+        key = (data, name)
         if key not in self._columns:
             self._columns[key] = None
             if data.has_column(name):

@@ -10,28 +10,30 @@ from panda3d import core as p3d
 from trompe.level.looks import AlphaMode, Material
 
 Attrib = TypeVar("Attrib", bound=p3d.RenderAttrib)
-COLOR_MODES = (p3d.TextureStage.M_modulate, p3d.TextureStage.M_replace, p3d.TextureStage.M_decal)
-COLOR_MODES += (p3d.TextureStage.M_modulate_glow, p3d.TextureStage.M_modulate_gloss)
+COLOR_MODES = (
+    p3d.TextureStage.M_modulate,
+    p3d.TextureStage.M_replace,
+    p3d.TextureStage.M_decal,
+    p3d.TextureStage.M_modulate_glow,
+    p3d.TextureStage.M_modulate_gloss,
+)
 CHANNELS_WITH_ALPHA = {2, 4}
 
 
 class Materials:
     def __init__(self) -> None:
         self._materials: dict[p3d.RenderState, Material] = {}
-        self._images: dict[int, bytes | Path | None] = {}
-
-    def key(self, state: p3d.RenderState) -> p3d.RenderState:
-        return state.get_unique()
+        self._images: dict[p3d.Texture, bytes | Path | None] = {}
 
     def of(self, state: p3d.RenderState) -> Material:
-        state = self.key(state)
+        state = state.get_unique()
         if state not in self._materials:
             texture, culling = _texture(state)[1], _attrib(state, p3d.CullFaceAttrib)
-            if texture and texture.this not in self._images:
-                self._images[texture.this] = _image(texture)
+            if texture and texture not in self._images:
+                self._images[texture] = _image(texture)
             self._materials[state] = Material(
                 color=_color(state),
-                image=self._images[texture.this] if texture else None,
+                image=self._images[texture] if texture else None,
                 alpha_mode=_alpha_mode(state),
                 double_sided=bool(culling and culling.get_actual_mode() == culling.M_cull_none),
             )
@@ -100,9 +102,9 @@ def _alpha_mode(state: p3d.RenderState) -> AlphaMode:
 
 def _image(texture: p3d.Texture) -> bytes | Path | None:
     path = Path(texture.get_fullpath().to_os_specific())
-    if path.suffix.lower() in (".png", ".jpg", ".jpeg") and not texture.has_alpha_filename():
-        if path.is_file():
-            return path
+    common = path.suffix.lower() in (".png", ".jpg", ".jpeg") and not texture.has_alpha_filename()
+    if common and path.is_file():
+        return path
     # Embedded, made in code, in a multifile, or in a format that only Panda3D reads.
     picture, encoded = p3d.PNMImage(), p3d.StringStream()
     if not texture.might_have_ram_image() or texture.get_texture_type() != texture.TT_2d_texture:

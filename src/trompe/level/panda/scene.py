@@ -1,6 +1,7 @@
 """A Panda3D scene graph as a `Level`. The graph is left as it was."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ def read_node_path(source: p3d.NodePath, looks: bool) -> Level:
     return read_graph(source, p3d.get_default_coordinate_system(), looks)
 
 
-def read_graph(root: p3d.NodePath, system: int, looks: bool) -> Level:
+def read_graph(root: p3d.NodePath, system: Any, looks: bool) -> Level:
     """Where `root` stands in its own graph, mirrored if the coordinate `system` is left-handed."""
     nodes, children = _gather(root.node())
     names = [_name(node) for node in nodes]
@@ -38,13 +39,14 @@ def read_graph(root: p3d.NodePath, system: int, looks: bool) -> Level:
     within(placed, limits.MAX_PLACED_TRIANGLES, "placed triangles")
 
     up: Up = "y" if system in (p3d.CS_yup_right, p3d.CS_yup_left) else "z"
-    right_handed = p3d.CS_yup_right if up == "y" else p3d.CS_zup_right
+    right_handed: Any = p3d.CS_yup_right if up == "y" else p3d.CS_zup_right
     local = np.array([_matrix(node.get_transform()) for node in nodes])
     mirror = np.array(p3d.LMatrix4d.convert_mat(system, right_handed)).T
     local[0] = mirror @ _matrix(root.get_net_transform())
     paths = follow_paths([0], children, names, local, meshes.allowance)
 
-    states, drawn, mesh_of = [], [], []
+    states: list[p3d.RenderState] = []
+    drawn, mesh_of = [], []
     for at, (index, parent) in enumerate(zip(paths.nodes, paths.parents, strict=True)):
         node = nodes[index]
         state = root.get_net_state() if parent < 0 else states[parent].compose(node.get_state())
@@ -62,15 +64,15 @@ def read_graph(root: p3d.NodePath, system: int, looks: bool) -> Level:
 
 def _gather(root: p3d.PandaNode) -> tuple[list[p3d.PandaNode], list[list[int]]]:
     """Each node once, however often it is instanced, and its children's numbers."""
-    nodes, numbers, children = [root], {root.this: 0}, []
+    nodes, numbers, children = [root], {root: 0}, []
     for node in nodes:
         within(len(nodes), limits.MAX_NODES, "nodes")
         own = []
         for child in _shown_children(node):
-            if child.this not in numbers:
-                numbers[child.this] = len(nodes)
+            if child not in numbers:
+                numbers[child] = len(nodes)
                 nodes.append(child)
-            own.append(numbers[child.this])
+            own.append(numbers[child])
         children.append(own)
     return nodes, children
 

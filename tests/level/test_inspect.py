@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from glb_writer import box, write_glb
+
+from trompe.cli import main
+
+
+def inspect(capsys, *arguments):
+    code = main(["inspect", *map(str, arguments)])
+    return code, *capsys.readouterr()
+
+
+def test_every_public_sample_gives_its_known_triangles_and_bounds(shared_data, capsys):
+    samples = json.loads((shared_data / "expected.json").read_bytes())["files"]
+    for name, expected in samples.items():
+        facts = json.loads(inspect(capsys, shared_data / name, "--json")[1])
+        assert facts["triangles"] == expected["triangles"], name
+        for side in ("min", "max"):
+            assert np.allclose(facts["bounds"][side], expected["bounds"][side], 0, 1e-5), name
+        doubted = any("--up" in warning for warning in facts["warnings"])
+        assert doubted == (expected["up"] == "Z"), name
+
+
+def test_the_largest_named_nodes_come_first(tmp_path, capsys):
+    nodes = [
+        {"name": "hut", "mesh": 0},
+        {"name": "hut", "mesh": 0, "scale": [2, 2, 2]},
+        {"name": "spire", "children": [3]},
+        {"mesh": 0, "scale": [1, 50, 1]},
+        {"mesh": 0, "scale": [99, 1, 99]},
+    ]
+    _, out, _ = inspect(capsys, write_glb(tmp_path / "a.glb", [box()], nodes), "--json")
+    assert json.loads(out)["largest_nodes"] == [
+        {"name": "spire", "placements": 1, "triangles": 12, "size": [1, 50, 1]},
+        {"name": "hut", "placements": 2, "triangles": 24, "size": [2, 2, 2]},
+    ]
+
+
+def test_names_cannot_drive_the_terminal(tmp_path, capsys):
+    nodes = [{"name": name, "mesh": 0} for name in ("\x1b[2J\nwiped", "\ud800", "塔")]
+    code, out, _ = inspect(capsys, write_glb(tmp_path / "a.glb", [box()], nodes))
+    assert code == 0
+    assert r"\x1b[2J\nwiped" in out
+    assert "塔" in out
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.glb", None, "does not exist"),
+        ("a.glb", b"", "is empty"),
+        ("a.obj", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("a.glb", b"<!DOCTYPE html>", "is not glTF"),
+        ("a.gltf", b'{"asset": {"version": "2.0"}, "no', "is cut short"),
+        ("a.gltf", b"[" * 100_000, "JSON"),
+        ("a.FBX", b"Kaydara FBX Binary", "Export > glTF 2.0"),
+        ("a.blend", b"BLENDER", "Export > glTF 2.0"),
+        (".", None, "is a folder"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_file_gives_one_line(tmp_path, capsys, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    code, out, err = inspect(capsys, tmp_path / name)
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert err.startswith(f"trompe: {tmp_path / name}: ")
+    assert cause in err
+
+
+def test_a_plain_file_loads_no_engine_or_decoder(tmp_path):
+    script = (
+        "import sys; from trompe.level import read_level; read_level(sys.argv[1], looks=True);"
+        "print(*{'panda3d', 'DracoPy', 'meshopt', 'PIL', 'scipy'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, write_glb(tmp_path / "a.glb", [box()])]
+    assert subprocess.run(command, capture_output=True, check=True).stdout.strip() == b""
