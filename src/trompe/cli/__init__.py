@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from trompe import TrompeError, __version__
-from trompe.cli import bake, inspect
+from trompe.cli import bake, export, inspect
 
-COMMANDS: list[ModuleType] = [inspect, bake]
+COMMANDS: list[ModuleType] = [inspect, bake, export]
 INTERRUPTED = 130
 
 

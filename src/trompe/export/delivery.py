@@ -1,0 +1,78 @@
+"""Writing a drop-in into a folder without losing anyone's work.
+
+A record in the folder holds a digest of each file as it was exported. A file that no longer
+matches, or that is not in the record, is the user's.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trompe.errors import TrompeError
+from trompe.files import write_whole
+
+RECORD = ".trompe-export.json"
+
+
+@dataclass
+class Delivery:
+    written: list[str] = field(default_factory=list)
+    current: list[str] = field(default_factory=list)
+    """Already as this export would write them."""
+    edited: list[str] = field(default_factory=list)
+    """Kept. The user changed them, and this export has nothing new for them."""
+    held_back: list[str] = field(default_factory=list)
+    """Kept, though this export has something new for them."""
+
+
+def deliver(files: dict[str, bytes], folder: Path, *, force: bool = False) -> Delivery:
+    try:
+        record = _read_record(folder / RECORD)
+        delivery = _plan(files, folder, record, force)
+        for name in delivery.written:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TrompeError(f"{error.filename}: cannot export here: {error.strerror}") from error
+    record |= {name: _digest(files[name]) for name in delivery.current}
+    try:
+        for name in delivery.written:
+            write_whole(folder / name, files[name])
+            record[name] = _digest(files[name])
+    finally:  # After Ctrl-C too, so that what was written is not later taken for the user's.
+        write_whole(folder / RECORD, json.dumps(record, indent=2, sort_keys=True).encode() + b"\n")
+    return delivery
+
+
+def _plan(files: dict[str, bytes], folder: Path, record: dict[str, str], force: bool) -> Delivery:
+    delivery = Delivery()
+    for name, content in files.items():
+        try:
+            found = _digest((folder / name).read_bytes())
+        except FileNotFoundError:
+            delivery.written.append(name)
+            continue
+        if found == _digest(content):
+            delivery.current.append(name)
+        elif force or found == record.get(name):
+            delivery.written.append(name)
+        elif _digest(content) == record.get(name):
+            delivery.edited.append(name)
+        else:
+            delivery.held_back.append(name)
+    return delivery
+
+
+def _read_record(path: Path) -> dict[str, str]:
+    """Empty if missing or damaged, which errs toward keeping files."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _digest(content: bytes) -> str:
+    # Git on Windows changes the line endings of text, and that is no edit.
+    is_text = b"\0" not in content
+    return hashlib.sha256(content.replace(b"\r\n", b"\n") if is_text else content).hexdigest()
