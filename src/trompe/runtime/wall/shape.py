@@ -1,0 +1,101 @@
+"""The wall's meshes, and the box around them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from panda3d.core import Geom, GeomNode, GeomVertexReader, RenderState
+
+from trompe.errors import TrompeError
+from trompe.optics.framing import Array, box_corners
+from trompe.runtime.wall.space import Node, between, moved, to_matrix
+
+COAT = "trompe-coat"
+"""The name of the nodes that carry a picture."""
+
+
+@dataclass(frozen=True)
+class Box:
+    corners: Array
+    axes: Array
+    """(3, 3): a unit row along each edge."""
+    sizes: Array
+
+    @property
+    def is_flat(self) -> bool:
+        return bool(self.sizes.min() <= 1e-4 * self.sizes.max())
+
+
+def pieces_of(roots: Sequence[Node]) -> list[Node]:
+    """Every node with a mesh of the game's, at or under the roots."""
+    pieces: dict[Node, None] = {}
+    for root in roots:
+        below = [root] if root.node().is_geom_node() else []
+        for piece in below + list(root.find_all_matches("**/+GeomNode")):
+            if piece.name != COAT and piece.node().get_num_geoms():
+                _refuse_instance(piece)
+                pieces[piece] = None
+    return list(pieces)
+
+
+def box_around(pieces: Sequence[Node], space: Node) -> Box:
+    """A snug box, as seen from `space`, even if the wall's turn is flattened into its vertices."""
+    to_space = between(pieces[0], space)
+    frames = [to_space[:2, :3]]
+    sample = moved(triangles_of(pieces[0], 16), to_space)
+    if len(sample):
+        edges = sample - np.roll(sample, 1, axis=1)
+        areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+        largest = edges[np.argmax(areas)]
+        frames.append(largest[np.argsort(np.linalg.norm(largest, axis=1))[:2]])
+    boxes = [_box_along(np.linalg.qr(edges.T, "complete").Q.T, pieces, space) for edges in frames]
+    return min(boxes, key=lambda box: float(np.prod(box.sizes + 0.01 * box.sizes.max())))
+
+
+def triangles_of(piece: Node, limit: int) -> Array:
+    """(N, 3, 3): the first `limit` triangles of a piece, in its own space."""
+    return np.array(list(islice(_corners(piece), 3 * limit)), np.float64).reshape(-1, 3, 3)
+
+
+def bare_copy(piece: Node) -> GeomNode:
+    """Shares the piece's vertices, and has none of its material."""
+    copy = GeomNode(COAT)
+    copy.add_geoms_from(piece.node())
+    copy.set_into_collide_mask(0)
+    for index in range(copy.get_num_geoms()):
+        copy.set_geom_state(index, RenderState.make_empty())
+    return copy
+
+
+def _corners(piece: Node) -> Iterator[tuple[float, ...]]:
+    for geom in piece.node().get_geoms():
+        if geom.get_primitive_type() == Geom.PT_polygons:
+            reader = GeomVertexReader(geom.get_vertex_data(), "vertex")
+            for primitive in geom.get_primitives():
+                triangles = primitive.decompose()
+                for index in range(triangles.get_num_vertices()):
+                    reader.set_row(triangles.get_vertex(index))
+                    yield tuple(reader.get_data3())
+
+
+def _box_along(axes: Array, pieces: Sequence[Node], space: Node) -> Box:
+    placement = np.eye(4)
+    placement[:3, :3] = axes = axes * np.sign(np.linalg.det(axes))
+    frame = space.attach_new_node("frame")
+    frame.set_mat(to_matrix(placement))
+    bounds = [piece.get_tight_bounds(frame) for piece in pieces]
+    frame.remove_node()
+    points = np.array([tuple(point) for pair in bounds if pair for point in pair])
+    if not len(points) or not np.isfinite(points).all():
+        raise TrompeError(f"the wall {pieces[0].name!r} has no size, or no place")
+    low, high = points.min(axis=0), points.max(axis=0)
+    return Box(box_corners(low, high) @ axes, axes, high - low)
+
+
+def _refuse_instance(piece: Node) -> None:
+    if any(step.node().get_num_parents() > 1 for step in piece.get_ancestors()):
+        raise TrompeError(
+            f"{piece.name!r} is instanced, and every instance would wear its picture: "
+            "use copy_to() in place of instance_to()"
+        )
