@@ -30,5 +30,6 @@ class Allowance:
         self._spent = 0
 
     def spend(self, size: int = 0, *, vertices: int = 0, triangles: int = 0) -> None:
-        self._spent += size + vertices * VERTEX_BYTES + triangles * TRIANGLE_BYTES
-        within(self._spent, MAX_DECODED_BYTES, "bytes once decoded")
+        total = self._spent + size + vertices * VERTEX_BYTES + triangles * TRIANGLE_BYTES
+        within(total, MAX_DECODED_BYTES, "bytes once decoded")
+        self._spent = total

@@ -31,8 +31,11 @@ def unpack_draco(
     import DracoPy
 
     # The decoder allocates whatever its own header asks for, whatever the accessors promised.
-    excess = max(0, _draco_triangle_count(packed) - promised_triangles)
-    allowance.spend(vertices=3 * excess, triangles=excess)
+    vertex_count, triangle_count = _draco_counts(packed)
+    allowance.spend(
+        vertices=max(0, vertex_count - 3 * promised_triangles),
+        triangles=max(0, triangle_count - promised_triangles),
+    )
     try:
         mesh = DracoPy.decode(bytes(packed))
         by_id = {each["unique_id"]: each["data"] for each in mesh.attributes}
@@ -44,12 +47,12 @@ def unpack_draco(
     return triangles, {name: values for name, values in found.items() if values is not None}
 
 
-def _draco_triangle_count(packed: memoryview) -> int:
-    """From the header of a version 2.2 stream, which is the one that glTF prescribes."""
+def _draco_counts(packed: memoryview) -> tuple[int, int]:
+    """Vertices and triangles, by the header of a version 2.2 stream, as glTF prescribes."""
     stream = io.BytesIO(packed)
     header = stream.read(11).ljust(11, b"\0")
     if not header.startswith(b"DRACO\2\2"):
-        return 0
+        return 0, 0
     is_edgebreaker, has_metadata = header[8] == 1, header[10] & 0x80
     if has_metadata:
         for _ in range(min(_varint(stream), 256)):
@@ -58,8 +61,9 @@ def _draco_triangle_count(packed: memoryview) -> int:
         _skip_metadata(stream)
     if is_edgebreaker:
         stream.read(1)  # The kind of traversal.
-        _varint(stream)  # The vertices.
-    return _varint(stream)
+        return _varint(stream), _varint(stream)
+    triangles = _varint(stream)
+    return _varint(stream), triangles
 
 
 def _skip_metadata(stream: io.BytesIO) -> None:
