@@ -1,0 +1,1 @@
+"""The viewer, the comparison and the demo."""

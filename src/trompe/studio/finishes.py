@@ -1,0 +1,90 @@
+"""How scenery is coloured: its shader, its light and its textures."""
+
+import io
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+from panda3d import core as p3d
+from PIL import Image
+
+from trompe.level import Material
+from trompe.runtime.shaders import PREAMBLES
+
+LARGEST_TEXTURE = 2048
+Triple = tuple[float, float, float]
+
+
+class Lighting(NamedTuple):
+    """A sun, and soft light that runs from `ground` on undersides to `sky` on roofs."""
+
+    toward_sun: Triple = (-0.5, -0.35, 0.65)
+    sun: Triple = (0.62, 0.56, 0.46)
+    sky: Triple = (0.52, 0.57, 0.66)
+    ground: Triple = (0.34, 0.33, 0.34)
+
+    def shine_on(self, scenery: "p3d.NodePath[p3d.PandaNode]") -> None:
+        scenery.set_shader_inputs(
+            toward_sun=p3d.LVector3f(*self.toward_sun).normalized(),
+            sun_light=self.sun,
+            sky_light=self.sky,
+            ground_light=self.ground,
+        )
+
+
+class Finish(NamedTuple):
+    """What is left of a material once its colour is in the vertices. Equal ones share a batch."""
+
+    image: bytes | Path | None = None
+    cutoff: float = 0.0
+    blended: bool = False
+
+
+def finish_of(material: Material, has_uvs: bool) -> Finish:
+    cutoff = {"opaque": 0.0, "mask": material.alpha_cutoff, "blend": 0.02}[material.alpha_mode]
+    return Finish(material.image if has_uvs else None, cutoff, material.alpha_mode == "blend")
+
+
+def state_of(finish: Finish | None) -> p3d.RenderState:
+    """`None` is black, unlit and as cheap as can be. Fog applies to all."""
+    node = p3d.NodePath("finish")
+    if finish is None:
+        node.set_shader(_shader())
+        return node.get_state()
+    defines = ["LIT", "CUT_OUT"] if finish.cutoff else ["LIT"]
+    if finish.image is not None and (texture := _texture(finish.image)):
+        node.set_texture(texture)
+        defines.append("TEXTURED")
+    node.set_shader(_shader(*defines))
+    node.set_shader_input("alpha_cutoff", finish.cutoff)
+    node.set_attrib(p3d.ColorAttrib.make_vertex())
+    if finish.blended:
+        node.set_transparency(p3d.TransparencyAttrib.M_alpha)
+    return node.get_state()
+
+
+@cache
+def _shader(*defines: str) -> p3d.Shader:
+    switches = "".join(f"#define {define}\n" for define in defines)
+    vertex, fragment = (
+        f"#version 120\n{PREAMBLES['120'][stage]}{switches}"
+        + resources.files("trompe.studio").joinpath(f"shaders/scenery.{stage}").read_text("utf-8")
+        for stage in ("vert", "frag")
+    )
+    return p3d.Shader.make(p3d.Shader.SL_GLSL, vertex, fragment)
+
+
+def _texture(source: bytes | Path) -> p3d.Texture | None:
+    """`None` for an image that cannot be decoded: the surface then shows its plain colour."""
+    try:
+        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as opened:
+            image = opened.convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+    image.thumbnail((LARGEST_TEXTURE, LARGEST_TEXTURE))
+    texture = p3d.Texture()
+    texture.setup_2d_texture(*image.size, p3d.Texture.T_unsigned_byte, p3d.Texture.F_rgba8)
+    texture.set_ram_image(image.tobytes("raw", "BGRA", 0, -1))
+    texture.set_minfilter(p3d.SamplerState.FT_linear_mipmap_linear)
+    return texture

@@ -1,0 +1,224 @@
+"""A level in the scene graph as a well-made game holds it: a few batches for each grid cell."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from panda3d import core as p3d
+
+from trompe.level import Level, Mesh
+from trompe.studio.finishes import Finish, Lighting, finish_of, state_of
+from trompe.studio.window import Node
+
+__all__ = ["Lighting", "build_scenery", "origin_of", "placements_of", "to_z_up", "triangles_of"]
+
+MOST_CELLS_ACROSS = 96
+UNCOLOURED = (0.8, 0.78, 0.74, 1.0)
+"""Plain white would be lost against the sky."""
+Floats = NDArray[np.float64]
+Cell = tuple[int, int]
+
+
+class _Shape(NamedTuple):
+    """Triangles of one finish, and a row for each of their vertices in each named column."""
+
+    triangles: NDArray[np.uint32]
+    columns: dict[str, NDArray[Any]]
+
+    def only(self, chosen: NDArray[Any]) -> "_Shape":
+        used, corners = np.unique(self.triangles[chosen], return_inverse=True)
+        columns = {name: rows[used] for name, rows in self.columns.items()}
+        return _Shape(corners.reshape(-1, 3).astype(np.uint32), columns)
+
+
+def to_z_up(level: Level) -> Floats:
+    """(3, 3) from the level's axes to Panda3D's, acting on column vectors."""
+    return np.eye(3) if level.up == "z" else np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+
+
+def origin_of(level: Level) -> Floats:
+    """A Z-up point that keeps single precision steady if the scenery is built relative to it.
+
+    It is zero for most levels. A `Horizon` lines up with the scenery at `set_pos(*-origin)`.
+    """
+    low, high = level.bounds()
+    centre = to_z_up(level) @ (low + high) / 2
+    far_out = np.abs(centre).max() > 2 * (high - low).max()
+    return centre.astype(np.float32).astype(np.float64) if far_out else np.zeros(3)
+
+
+def placements_of(level: Level, origin: ArrayLike) -> Iterator[tuple[Mesh, Floats]]:
+    """Each mesh, with its (N, 3, 4) matrices to Z-up coordinates relative to `origin`."""
+    matrices = to_z_up(level) @ level.matrices[:, :3]
+    matrices[:, :, 3] -= np.asarray(origin, np.float64)
+    for index, group in _groups(level.mesh_of[:, None]):
+        yield level.meshes[index[0]], matrices[group]
+
+
+def build_scenery(
+    level: Level, cell: float, *, origin: ArrayLike = (0, 0, 0), lighting: Lighting | None = None
+) -> Node:
+    """One two-sided GeomNode for each `cell` square; half the far plane culls well.
+
+    With `lighting` it wears the level's looks. Without, it is black, and cheap to draw.
+    """
+    low, high = level.bounds()
+    cell = max(cell, float((high - low).max()) / MOST_CELLS_ACROSS)
+    batches: dict[Cell, dict[Finish | None, list[tuple[_Shape, Floats]]]]
+    batches = defaultdict(lambda: defaultdict(list))
+    for mesh, matrices in placements_of(level, origin):
+        for finish, shape in _dressed(mesh) if lighting else [(None, _welded(mesh))]:
+            for key, part, placed in _by_cell(shape, matrices, cell):
+                batches[key][finish].append((part, placed))
+
+    root = p3d.NodePath("scenery")
+    root.set_two_sided(True)
+    if lighting:
+        lighting.shine_on(root)
+    state = cache(state_of)
+    for key, finishes in batches.items():
+        node = p3d.GeomNode(f"cell {key}")
+        node.set_bounds_type(p3d.BoundingVolume.BT_box)
+        for finish, contents in finishes.items():
+            node.add_geom(_batch(contents), state(finish))
+        root.attach_new_node(node)
+    return root
+
+
+def triangles_of(cell: p3d.GeomNode) -> NDArray[np.float32]:
+    """(T, 3, 3) the corners in one of the scenery's cells."""
+    corners = []
+    for geom in cell.get_geoms():
+        points = np.frombuffer(geom.get_vertex_data().get_array(0).get_handle().get_data(), "f4")
+        indices = np.frombuffer(geom.get_primitive(0).get_vertices().get_handle().get_data(), "u4")
+        corners.append(points.reshape(-1, 3).take(indices, 0).reshape(-1, 3, 3))
+    return np.concatenate(corners)
+
+
+def _groups(keys: NDArray[Any]) -> Iterator[tuple[list[int], NDArray[np.intp]]]:
+    """Each distinct row of `keys`, and where it stands."""
+    order = np.lexsort(keys.T)
+    cuts = np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1
+    for group in np.split(order, cuts):
+        yield keys[group[0]].tolist(), group
+
+
+def _welded(mesh: Mesh) -> _Shape:
+    rows = np.ascontiguousarray(mesh.vertices).view("V24").ravel()
+    _, first, merged = np.unique(rows, return_index=True, return_inverse=True)
+    return _Shape(merged.astype(np.uint32)[mesh.triangles], {"vertex": mesh.vertices[first]})
+
+
+def _dressed(mesh: Mesh) -> Iterator[tuple[Finish | None, _Shape]]:
+    looks, count = mesh.looks, len(mesh.vertices)
+    normals = looks.normals if looks and looks.normals is not None else np.zeros((count, 3), "f4")
+    columns: dict[str, NDArray[Any]] = {"vertex": mesh.vertices, "normal": normals}
+    if looks is None:
+        columns["color"] = _bytes(np.tile(UNCOLOURED, (count, 1)))
+        yield Finish(), _Shape(mesh.triangles, columns)
+        return
+    columns["color"] = np.ones((count, 4), "f4") if looks.colors is None else looks.colors
+    for part in looks.parts:
+        finish = finish_of(part.material, looks.uvs is not None)
+        uvs = {} if finish.image is None or looks.uvs is None else {"texcoord": looks.uvs}
+        shape = _Shape(mesh.triangles, columns | uvs)
+        if len(looks.parts) > 1:
+            shape = shape.only(np.arange(part.start, part.stop))
+        bare = finish.image is None and looks.colors is None and min(part.material.color) == 1
+        color = UNCOLOURED if bare else part.material.color
+        shape.columns["color"] = _bytes(shape.columns["color"] * np.array(color, "f4"))
+        if len(shape.triangles):
+            yield finish, shape
+
+
+def _bytes(colors: NDArray[Any]) -> NDArray[np.uint8]:
+    scaled: NDArray[np.uint8] = (255 * np.nan_to_num(colors).clip(0, 1) + 0.5).astype(np.uint8)
+    return scaled
+
+
+def _by_cell(shape: _Shape, matrices: Floats, cell: float) -> Iterator[tuple[Cell, _Shape, Floats]]:
+    """A small placement goes whole to the cell of its centre. A large one is dealt out."""
+    points = shape.columns["vertex"]
+    low, high = points.min(axis=0), points.max(axis=0)
+    turns, shifts = matrices[:, :2, :3], matrices[:, :2, 3]
+    small = (np.abs(turns) @ (high - low)).max(axis=1) <= cell / 2
+    if small.any():
+        centres, placed = (turns @ (low + high) / 2 + shifts)[small], matrices[small]
+        for (x, y), group in _groups((centres // cell).astype(np.int64)):
+            yield (x, y), shape, placed[group]
+    if not small.all():
+        middles = sum(points[corner] for corner in shape.triangles.T) / 3
+        for matrix in matrices[~small]:
+            centres = middles @ matrix[:2, :3].T + matrix[:2, 3]
+            for (x, y), group in _groups((centres // cell).astype(np.int64)):
+                yield (x, y), shape.only(group), matrix[None]
+
+
+def _batch(contents: list[tuple[_Shape, Floats]]) -> p3d.Geom:
+    columns: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    indices, count = [], 0
+    for shape, matrices in contents:
+        size, turns = len(shape.columns["vertex"]), matrices[:, :, :3].transpose(0, 2, 1)
+        # Row by row, the cofactors, which turn normals even where an axis is scaled to zero.
+        one, other = turns[:, [1, 2, 0]], turns[:, [2, 0, 1]]
+        cofactors = one[..., [1, 2, 0]] * other[..., [2, 0, 1]]
+        cofactors -= one[..., [2, 0, 1]] * other[..., [1, 2, 0]]
+        for name, rows in shape.columns.items():
+            if name == "vertex":
+                placed = (rows @ turns + matrices[:, None, :, 3]).astype(np.float32)
+            elif name == "normal":
+                placed = _packed(rows, cofactors)
+            else:
+                placed = np.tile(rows, (len(matrices), 1))
+            columns[name].append(placed.ravel())
+        corners = (
+            shape.triangles + (count + size * np.arange(len(matrices), dtype="u4"))[:, None, None]
+        )
+        mirrored = (turns[:, 0] * cofactors[:, 0]).sum(axis=1) < 0
+        corners[mirrored] = corners[mirrored, :, ::-1]
+        indices.append(corners.ravel())
+        count += size * len(matrices)
+
+    data = p3d.GeomVertexData("cell", _layout(*columns), p3d.Geom.UH_static)
+    for array, parts in enumerate(columns.values()):
+        data.modify_array_handle(array).copy_data_from(np.concatenate(parts))
+    triangles = p3d.GeomTriangles(p3d.Geom.UH_static)
+    triangles.set_index_type(p3d.Geom.NT_uint32)
+    numbers = triangles.modify_vertices()
+    numbers.modify_handle().copy_data_from(np.concatenate(indices))
+    # Told the range, the engine does not read every index to find it.
+    triangles.set_minmax(0, count - 1, numbers, numbers)
+    geom = p3d.Geom(data)
+    geom.set_bounds_type(p3d.BoundingVolume.BT_box)
+    geom.add_primitive(triangles)
+    return geom
+
+
+def _packed(normals: NDArray[np.float32], cofactors: Floats) -> NDArray[np.int8]:
+    """(N, V, 4), a byte for each axis and one spare."""
+    turns = np.zeros((len(cofactors), 3, 4), np.float32)
+    turns[..., :3] = cofactors / (np.abs(cofactors).max(axis=(1, 2), keepdims=True) + 1e-300)
+    turned = np.nan_to_num(normals) @ turns
+    lengths = np.sqrt(np.einsum("nvi,nvi->nv", turned, turned))
+    turned *= (127 / (lengths + 1e-12))[..., None]
+    packed: NDArray[np.int8] = turned.astype(np.int8)
+    return packed
+
+
+@cache
+def _layout(*names: str) -> p3d.GeomVertexFormat:
+    kinds: dict[str, tuple[int, Any, Any]] = {
+        "vertex": (3, p3d.Geom.NT_float32, p3d.Geom.C_point),
+        "normal": (3, p3d.Geom.NT_int8, p3d.Geom.C_normal),
+        "color": (4, p3d.Geom.NT_uint8, p3d.Geom.C_color),
+        "texcoord": (2, p3d.Geom.NT_float32, p3d.Geom.C_texcoord),
+    }
+    layout = p3d.GeomVertexFormat()
+    for name in names:
+        array = p3d.GeomVertexArrayFormat(name, *kinds[name])
+        array.set_stride(max(array.get_stride(), 4))
+        layout.add_array(array)
+    return p3d.GeomVertexFormat.register_format(layout)
