@@ -209,6 +209,11 @@ def test_a_buffer_that_cannot_be_had(gltf, tmp_path, uri, content, cause):
         read_level(write_text(gltf, tmp_path / "level.gltf", uri))
 
 
+def test_a_name_that_is_not_utf8_costs_no_geometry(gltf, tmp_path):
+    (tmp_path / "a.glb").write_bytes(gltf.glb().replace(b"mesh0", b"Caf\xe9s"))
+    assert read_level(tmp_path / "a.glb").names == [("Caf\ufffds",)]
+
+
 def test_required_extensions_that_move_no_triangle_do_not_matter(gltf, read):
     gltf.json["extensionsRequired"] = ["KHR_texture_basisu", "KHR_materials_unlit"]
     assert read(gltf).triangle_count == 12
@@ -297,7 +302,7 @@ def test_looks(gltf, read):
     assert ivy.color == pytest.approx((0.5, 0, 1, 0.5), abs=1e-5)
     assert looks.uvs[0] == pytest.approx((0.5, 3))
     assert looks.colors[[0, -1]].tolist() == [[1, 0, 0, 1], [1, 1, 1, 1]]
-    assert "'ivy'" in level.warnings[0]
+    assert "'ivy' on 'mesh0'" in level.warnings[0]
     assert level.fingerprint() == read(gltf).fingerprint()
 
 

@@ -79,6 +79,7 @@ def test_only_what_is_drawn_up_close_is_level_geometry(root):
     solid.node().add_solid(p3d.CollisionBox((0, 0, 0), 9, 9, 9))
     solid.show()
     card(root, "hidden").hide()
+    card(root, "sky").set_tag("trompe-backdrop", "")
     card(root, "stashed").stash()
     lines = p3d.LineSegs()
     lines.move_to(0, 0, 0), lines.draw_to(9, 9, 9)
@@ -146,6 +147,18 @@ def test_a_bam_cut_anywhere_gives_one_line_and_prints_nothing(bam, capfd):
         with pytest.raises(TrompeError, match=r"level\.bam: is (cut short|not a BAM)[^\n]*$"):
             read_level(bam)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_bam_finds_its_texture_and_does_without_it(root, tmp_path):
+    picture, path = tmp_path / "fence.png", tmp_path / "level.bam"
+    Image.new("RGBA", (2, 2), (9, 99, 0, 128)).save(picture)
+    card(root).set_texture(p3d.TexturePool.load_texture(filename(picture)))
+    root.set_transparency(p3d.TransparencyAttrib.M_alpha)
+    root.write_bam_file(filename(path))
+    (mesh,) = read_level(path, looks=True).meshes
+    assert (mesh.cutouts, mesh.looks.parts[0].material.image) == (("fence",), picture)
+    picture.unlink()
+    assert read_level(path, looks=True).meshes[0].looks.parts[0].material.image is None
 
 
 def test_a_bam_that_panda_chokes_on_gives_one_line(bam, capfd):

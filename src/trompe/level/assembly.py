@@ -27,10 +27,15 @@ class Piece:
     """Any of `BLANKS`, a row for each vertex."""
 
 
-def renumber(indices: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+def renumber(
+    indices: NDArray[Any], available: int, label: str
+) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
     """The distinct indices in order, and where each of `indices` stands among them."""
-    lowest = int(indices.min())
-    span = int(indices.max()) - lowest + 1
+    lowest, highest = int(indices.min()), int(indices.max())
+    if lowest < 0 or highest >= available:
+        bad = lowest if lowest < 0 else highest
+        raise Unreadable(f"{label} has a bad index: vertex {bad:,} of {available:,}")
+    span = highest - lowest + 1
     if span > 8 * indices.size:
         used, places = np.unique(indices, return_inverse=True)
         return used.astype(np.intp), places.reshape(indices.shape).astype(np.uint32)
@@ -44,11 +49,7 @@ def join(pieces: Sequence[Piece], label: str, cutouts: Sequence[str] = ()) -> Me
     """One mesh from pieces that each have a triangle. `label` names it in messages."""
     kept, vertices, triangles, offset = [], [], [], 0
     for piece in pieces:
-        highest, available = int(piece.triangles.max()), len(piece.vertices)
-        if highest >= available or piece.triangles.min() < 0:
-            bad = highest if highest >= available else int(piece.triangles.min())
-            raise Unreadable(f"{label} has a bad index: vertex {bad:,} of {available:,}")
-        used, places = renumber(piece.triangles)
+        used, places = renumber(piece.triangles, len(piece.vertices), label)
         kept.append(used)
         vertices.append(piece.vertices[used])
         triangles.append(places + np.uint32(offset))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from trompe.level.model import Level
 
 NAMES_SHOWN = 8
@@ -12,13 +14,15 @@ ON_ZERO = 0.02
 
 def doubts(level: Level) -> list[str]:
     found = _wrong_up(level)
-    if cutouts := [name for mesh in level.meshes for name in mesh.cutouts]:
+    if cutouts := _cutouts(level):
         found.append(
             f"alpha cut-outs and see-through materials are taken as solid: {_listed(cutouts)};"
             " --exclude their nodes if the sky should show through"
         )
     if level.left_out:
-        found.append(f"what a shader builds or repeats is left out: {_listed(level.left_out)}")
+        found.append(
+            f"what a shader builds or repeats is left out: {_listed(map(_quoted, level.left_out))}"
+        )
     return found
 
 
@@ -41,8 +45,24 @@ def _wrong_up(level: Level) -> list[str]:
     ]
 
 
+def _cutouts(level: Level) -> list[str]:
+    """Each material with one node that wears it, since nodes are what can be excluded."""
+    wearers: dict[str, str] = {}
+    for mesh, placement in zip(*np.unique(level.mesh_of, return_index=True), strict=True):
+        for material in level.meshes[mesh].cutouts:
+            wearers.setdefault(material, level.nearest_name(placement))
+    return [
+        _quoted(material) + (f" on {_quoted(node)}" if node not in ("", material) else "")
+        for material, node in wearers.items()
+    ]
+
+
+def _quoted(name: str) -> str:
+    return repr(name[:60])
+
+
 def _listed(names: Iterable[str]) -> str:
     distinct = sorted(set(names))
     more = len(distinct) - NAMES_SHOWN
-    shown = ", ".join(repr(name[:60]) for name in distinct[:NAMES_SHOWN])
+    shown = ", ".join(distinct[:NAMES_SHOWN])
     return shown + (f" and {more:,} more" if more > 0 else "")

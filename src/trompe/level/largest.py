@@ -29,7 +29,7 @@ def largest_nodes(level: Level, count: int) -> list[NamedNode]:
     triangles = np.array([len(mesh.triangles) for mesh in level.meshes])[level.mesh_of]
     by_name = defaultdict(list)
     for placement in np.argsort(-diagonals, kind="stable").tolist():
-        if name := next(filter(None, reversed(level.names[placement])), ""):
+        if name := level.nearest_name(placement):
             by_name[name].append(placement)
     nodes = []
     for name, placements in list(by_name.items())[:count]:

@@ -64,8 +64,11 @@ class Level:
 
     def bounds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The lowest and highest coordinates of any placed vertex."""
-        vertices = [mesh.vertices for mesh in self.meshes]
-        return extent.exact_box(vertices, self.mesh_of, self.matrices)
+        return self._box[0].copy(), self._box[1].copy()
+
+    def nearest_name(self, placement: int) -> str:
+        """Its node's name, or else that of its nearest ancestor that has one."""
+        return next(filter(None, reversed(self.names[placement])), "")
 
     def fingerprint(self) -> str:
         """16 hex digits that change when a triangle or placement does, and not otherwise."""
@@ -102,6 +105,11 @@ class Level:
             matrices=self.matrices[keep],
             names=list(compress(self.names, keep.tolist())),
         )
+
+    @cached_property
+    def _box(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        vertices = [mesh.vertices for mesh in self.meshes]
+        return extent.exact_box(vertices, self.mesh_of, self.matrices)
 
     def _matching(self, patterns: Iterable[str]) -> set[str]:
         patterns = [patterns] if isinstance(patterns, str) else list(patterns)

@@ -166,15 +166,15 @@ def _chunks(content: bytes) -> tuple[bytes, memoryview | None]:
 
 def _parse(text: bytes) -> object:
     try:
-        return json.loads(text)
+        return json.loads(text.decode("utf-8-sig", "replace"))
     except json.JSONDecodeError as error:
         if not error.doc.lstrip().startswith("{"):
-            raise Unreadable("is not glTF: it starts with neither a GLB header nor JSON") from error
+            raise Unreadable(
+                "is not glTF: it starts with neither a GLB header nor UTF-8 JSON"
+            ) from error
         state = "damaged" if error.doc.rstrip().endswith("}") else "cut short"
         raise Unreadable(
             f"is {state}: bad JSON at line {error.lineno}, column {error.colno}"
         ) from error
-    except UnicodeDecodeError as error:
-        raise Unreadable(f"is not glTF: byte {error.start:,} of its JSON is not UTF-8") from error
     except (RecursionError, ValueError) as error:
         raise Unreadable("is damaged: its JSON is too deep or has an endless number") from error

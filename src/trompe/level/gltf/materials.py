@@ -33,8 +33,10 @@ class Materials:
                 return entry.name or entry.where
         return None
 
-    def dress(self, primitive: Primitive, count: int) -> tuple[Material, dict[str, NDArray[Any]]]:
-        """The material, and the attributes of the primitive's `count` vertices."""
+    def dress(
+        self, primitive: Primitive, count: int, used: NDArray[np.intp]
+    ) -> tuple[Material, dict[str, NDArray[Any]]]:
+        """The material, and the attributes of those `used` of the primitive's `count` vertices."""
         material, attributes = PLAIN, {}
         with suppress(Unreadable):
             entry = self._document.follow(primitive.entry, "material", "materials")
@@ -42,11 +44,11 @@ class Materials:
                 self._materials[entry.where] = self._read(entry)
             material, texture = self._materials[entry.where]
             if material.image is not None:
-                attributes["uvs"] = _uvs(primitive, count, texture)
+                attributes["uvs"] = _uvs(primitive, count, used, texture)
         with suppress(Unreadable):
-            attributes["normals"] = primitive.per_vertex("NORMAL", count, 3)
+            attributes["normals"] = primitive.per_vertex("NORMAL", count, 3)[used]
         with suppress(Unreadable):
-            attributes["colors"] = _srgb(primitive.per_vertex("COLOR_0", count, 3, 4))
+            attributes["colors"] = _srgb(primitive.per_vertex("COLOR_0", count, 3, 4)[used])
         return material, attributes
 
     def _read(self, entry: Entry) -> tuple[Material, Entry]:
@@ -83,11 +85,13 @@ class Materials:
         return None
 
 
-def _uvs(primitive: Primitive, count: int, texture: Entry) -> NDArray[np.float64]:
+def _uvs(
+    primitive: Primitive, count: int, used: NDArray[np.intp], texture: Entry
+) -> NDArray[np.float64]:
     transform = texture.extension("KHR_texture_transform") or Entry({}, "")
     channel = transform.whole("texCoord", texture.whole("texCoord", 0))
     scale, offset = transform.numbers("scale", (1, 1)), transform.numbers("offset", (0, 0))
-    u, v = (primitive.per_vertex(f"TEXCOORD_{channel}", count, 2) * np.array(scale)).T
+    u, v = (primitive.per_vertex(f"TEXCOORD_{channel}", count, 2)[used] * np.array(scale)).T
     angle = transform.number("rotation", 0)
     cos, sin = (math.cos(angle), math.sin(angle)) if math.isfinite(angle) else (1, 0)
     return np.stack([cos * u + sin * v + offset[0], 1 - (cos * v - sin * u + offset[1])], axis=1)

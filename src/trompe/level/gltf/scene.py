@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.level import limits
-from trompe.level.assembly import Piece, join, place
+from trompe.level.assembly import Piece, join, place, renumber
 from trompe.level.gltf import pose
 from trompe.level.gltf.accessors import Accessors
 from trompe.level.gltf.document import Document, Entry
@@ -52,7 +52,9 @@ class _Scene:
         uses = count_paths(roots, shown_children, names)
         shapes = {node: shape for node in sorted(uses) if (shape := self._shape(node))}
         if not shapes:
-            raise Unreadable("has no triangles" + " in its default scene" * bool(self._meshes))
+            if self._primitives:
+                raise Unreadable("has no triangles: its meshes are points, lines or empty")
+            raise Unreadable("has no triangles in its default scene")
         copies = {node: pose.instance_count(self._nodes[node], self._accessors) for node in shapes}
         self._check_size(shapes, copies, uses)
 
@@ -136,9 +138,9 @@ class _Scene:
                 points = pose.skinned(primitive, points, joints)
             triangles = primitive.triangles()
             if self._looks:
-                pieces.append(
-                    Piece(points, triangles, *self._materials.dress(primitive, len(points)))
-                )
+                used, triangles = renumber(triangles, len(points), label)
+                looks = self._materials.dress(primitive, len(points), used)
+                pieces.append(Piece(points[used], triangles, *looks))
             else:
                 pieces.append(Piece(points, triangles))
             primitive.release()

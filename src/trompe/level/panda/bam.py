@@ -24,14 +24,14 @@ def read_bam(path: Path, looks: bool) -> Level:
     content = read_unpacked(path)
     _check_records(content)
     if getattr(sys, "frozen", False):  # A built game has no Python to start.
-        return _load(content, path, looks)
+        return _load(path, looks)
     # BAM does not record its axes, so Panda3D takes them to be the running game's.
     settings = [f"coordinate-system {p3d.ConfigVariable('coordinate-system').get_string_value()}"]
     settings += [f"model-path {folder}" for folder in p3d.get_model_path().directories]
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
-            input=pickle.dumps(("\n".join(settings), content, path, looks)),
+            input=pickle.dumps(("\n".join(settings), path, looks)),
             capture_output=True,
             check=False,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
@@ -39,9 +39,11 @@ def read_bam(path: Path, looks: bool) -> Level:
         )
     except subprocess.TimeoutExpired as error:
         raise Unreadable("is damaged: Panda3D's loader does not finish it") from error
+    if child.returncode == 1:  # Python's own failure, which need not be the file's fault.
+        last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Unreadable(f"cannot be loaded: {last_words[:200]}")
     if child.returncode or not child.stdout:
-        last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        raise Unreadable(f"is damaged: it crashes Panda3D's loader ({last_words or 'no message'})")
+        raise Unreadable("is damaged: it crashes Panda3D's loader")
     outcome: Level | Unreadable = pickle.loads(child.stdout)
     if isinstance(outcome, Unreadable):
         raise outcome
@@ -62,10 +64,10 @@ def _check_records(content: bytes) -> None:
         raise Unreadable(f"is cut short or damaged: it needs more than its {len(content):,} bytes")
 
 
-def _load(content: bytes, path: Path, looks: bool) -> Level:
-    stream, bam = p3d.StringStream(content), p3d.BamFile()
+def _load(path: Path, looks: bool) -> Level:
+    bam = p3d.BamFile()
     with quietly() as log:
-        opened = bam.open_read(stream, panda_name(path).get_fullpath())
+        opened = bam.open_read(panda_name(path))
         node = bam.read_node() if opened else None
         bam.close()
         if node is None:

@@ -43,7 +43,7 @@ def quietly() -> Iterator[p3d.StringStream]:
     try:
         yield log
     except AssertionError as error:
-        raise Unreadable(f"is damaged: Panda3D says {str(error)[:200]!r}") from error
+        raise Unreadable("is damaged: it fails a check in Panda3D's loader") from error
     finally:
         notify.set_ostream_ptr(previous, False)
         p3d.unload_prc_file(page)

@@ -15,6 +15,9 @@ from trompe.level.limits import Unreadable, within
 from trompe.level.model import Level, Up
 from trompe.level.panda.geoms import Meshes
 
+# On a Horizon and a Sky, which are no part of the level that they stand in.
+OWN_TAG = "trompe-backdrop"
+
 
 def name_of(source: object) -> str:
     if not isinstance(source, p3d.NodePath):
@@ -87,7 +90,7 @@ def _shown_children(node: p3d.PandaNode) -> list[p3d.PandaNode]:
         children = children[node.get_visible_child() :][:1]
     elif isinstance(node, p3d.SequenceNode):
         children = children[:1]
-    return [child for child in children if not child.is_overall_hidden()]
+    return [each for each in children if not each.is_overall_hidden() and not each.has_tag(OWN_TAG)]
 
 
 def _is_made_on_gpu(node: p3d.PandaNode) -> bool:
