@@ -50,26 +50,27 @@ def state_of(finish: Finish | None) -> p3d.RenderState:
     """`None` is black, unlit and as cheap as can be. Fog applies to all."""
     node = p3d.NodePath("finish")
     if finish is None:
-        node.set_shader(_shader())
+        node.set_shader(studio_shader("scenery"))
         return node.get_state()
     defines = ["LIT", "CUT_OUT"] if finish.cutoff else ["LIT"]
     if finish.image is not None and (texture := _texture(finish.image)):
         node.set_texture(texture)
         defines.append("TEXTURED")
-    node.set_shader(_shader(*defines))
-    node.set_shader_input("alpha_cutoff", finish.cutoff)
-    node.set_attrib(p3d.ColorAttrib.make_vertex())
     if finish.blended:
         node.set_transparency(p3d.TransparencyAttrib.M_alpha)
+        defines.append("BLENDED")
+    node.set_shader(studio_shader("scenery", *defines))
+    node.set_shader_input("alpha_cutoff", finish.cutoff)
+    node.set_attrib(p3d.ColorAttrib.make_vertex())
     return node.get_state()
 
 
 @cache
-def _shader(*defines: str) -> p3d.Shader:
+def studio_shader(name: str, *defines: str) -> p3d.Shader:
     switches = "".join(f"#define {define}\n" for define in defines)
     vertex, fragment = (
         f"#version 120\n{PREAMBLES['120'][stage]}{switches}"
-        + resources.files("trompe.studio").joinpath(f"shaders/scenery.{stage}").read_text("utf-8")
+        + resources.files("trompe.studio").joinpath(f"shaders/{name}.{stage}").read_text("utf-8")
         for stage in ("vert", "frag")
     )
     return p3d.Shader.make(p3d.Shader.SL_GLSL, vertex, fragment)

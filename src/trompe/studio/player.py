@@ -38,6 +38,8 @@ class Player:
 
     BUMPED = "trompe-player-bumped"
     """The event sent, with the solid's NodePath, on running into one that is not the scenery."""
+    SWITCHED = "trompe-player-switched"
+    """The event sent when a key switches between walking and flying."""
 
     def __init__(self, base: ShowBase, *, scenery: Node | None = None, height: float = 1.7) -> None:
         self.height, self.flying = height, False
@@ -138,7 +140,7 @@ class _Controls(DirectObject):
         self._has_mouse = False
         self.accept("mouse1", self._take_mouse, [True])
         self.accept("escape", self._take_mouse, [False])
-        self.accept("f", lambda: setattr(player, "flying", not player.flying))
+        self.accept("f", self._switch)
         # By their place on the keyboard, which on a French one is Z Q S D.
         layout = self._window.get_keyboard_map()
         self._keys = {key: layout.get_mapped_button(key) or key for key in "wasd"}
@@ -159,6 +161,10 @@ class _Controls(DirectObject):
         up = pace * self._axis("space", "c")
         self._player.move(seconds, ahead=ahead * stride, right=right * stride, up=up)
         return task.DS_cont
+
+    def _switch(self) -> None:
+        self._player.flying = not self._player.flying
+        self._base.messenger.send(Player.SWITCHED)
 
     def _down(self, key: str) -> bool:
         return bool(self._base.mouseWatcherNode.is_button_down(self._keys.get(key, key)))

@@ -32,6 +32,9 @@ void main() {
 #ifdef CUT_OUT
     if (surface.a < alpha_cutoff) discard;
 #endif
+#ifndef BLENDED
+    surface.a = 1.0;
+#endif
 #else
     vec4 surface = vec4(0.0, 0.0, 0.0, 1.0);
 #endif

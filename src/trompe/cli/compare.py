@@ -1,0 +1,102 @@
+"""`trompe compare`."""
+
+import argparse
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from trompe.cli.progress import progress_bar
+from trompe.errors import TrompeError
+
+
+def register(commands: Any) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(
+        "compare",
+        help="measure a horizon against the true picture, and write a report",
+        description="Measure outline error, triangles and frame time with a short far plane, with "
+        "the horizon and with no far plane, and write an HTML report. It needs no display, and "
+        "exits with 1 if the error is over the limit.",
+        epilog="example: trompe compare city.glb city.horizon.glb",
+    )
+    add = parser.add_argument
+    add("level", type=Path, metavar="LEVEL", help="a GLB, glTF, OBJ, BAM or EGG file")
+    add("horizon", type=Path, metavar="HORIZON", help="from `trompe bake`, or a hand-made model")
+    add(
+        "-o",
+        "--out",
+        type=Path,
+        default=Path(),
+        metavar="DIR",
+        help="the folder for NAME.report.html (default: the current one)",
+    )
+    add("--distance", type=float, metavar="FAR", help="the far plane (default: as baked)")
+    add("--up", choices=("y", "z"), help="the level's up axis (default: as baked)")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--views", type=int, default=24, metavar="N", help="viewpoints to sample (default: 24)"
+    )
+    where.add_argument(
+        "--viewpoints",
+        type=Path,
+        metavar="FILE",
+        help='your own, as V saves in `trompe view`: [{"eye": [x, y, z], "look_at": [x, y, z]}]',
+    )
+    add("--seed", type=int, default=0, metavar="N", help="for another sample (default: 0)")
+    add(
+        "--max-error",
+        type=float,
+        metavar="PX",
+        help="fail if the mean error is over this (default: half of the error baked for)",
+    )
+    add("--max-stray", type=float, metavar="PCT", help="fail if stray %% is over this")
+    add("--json", action="store_true", help="print the figures as JSON")
+    return parser
+
+
+def run(options: argparse.Namespace) -> int:
+    from trompe.studio.comparison.job import Limits, compare
+    from trompe.studio.comparison.wording import in_words, verdict
+    from trompe.studio.subject import read_subject
+    from trompe.studio.viewpoints import MOST_VIEWPOINTS, read_viewpoints
+
+    if not 1 <= options.views <= MOST_VIEWPOINTS:
+        raise TrompeError(f"--views must be from 1 to {MOST_VIEWPOINTS}, not {options.views}")
+    for flag in ("seed", "max-error", "max-stray"):
+        value = getattr(options, flag.replace("-", "_"))
+        if value is not None and not 0 <= value < math.inf:
+            raise TrompeError(f"--{flag} must be zero or more, not {value}")
+    with progress_bar() as progress:
+        progress("Reading", 0, 1)
+        subject = read_subject(
+            options.level, options.horizon, distance=options.distance, up=options.up
+        )
+        own = read_viewpoints(options.viewpoints, subject) if options.viewpoints else None
+        # Now, because a horizon of another level may leave nothing to measure.
+        if subject.mismatch:
+            print(f"warning: {subject.mismatch}", file=sys.stderr)
+        try:
+            options.out.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise TrompeError(f"{options.out}: cannot make the folder: {error.strerror}") from error
+        summary = compare(
+            subject,
+            own or options.views,
+            seed=options.seed,
+            limits=Limits(options.max_error, options.max_stray),
+            horizon_name=options.horizon.name,
+            report=options.out / f"{options.level.stem}.report.html",
+            progress=progress,
+        )
+    for warning in summary["warnings"]:
+        if warning != subject.mismatch:
+            print(f"warning: {warning}", file=sys.stderr)
+    if options.json:
+        print(json.dumps(summary))
+        if not summary["passed"]:
+            print(f"trompe: {verdict(summary)}", file=sys.stderr)
+    else:
+        encoding = sys.stdout.encoding or "utf-8"
+        print(in_words(summary).encode(encoding, "backslashreplace").decode(encoding))
+    return 0 if summary["passed"] else 1

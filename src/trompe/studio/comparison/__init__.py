@@ -1,0 +1,1 @@
+"""Holding a horizon against the true picture, and the page that shows the result."""

@@ -1,0 +1,68 @@
+"""The whole of a comparison, from an open subject to the page."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trompe.baker.work import Progress
+from trompe.files import write_whole
+from trompe.level import Level
+from trompe.studio.comparison.measuring import measure
+from trompe.studio.comparison.pictures import take_pictures
+from trompe.studio.comparison.report import page
+from trompe.studio.comparison.rig import SIZE, Rig
+from trompe.studio.subject import Subject
+from trompe.studio.viewpoints import Viewpoint
+from trompe.studio.window import open_stage, renderer
+
+
+class Limits(NamedTuple):
+    mean_px: float | None = None
+    """By default half of the error that was baked for, and 1 for a hand-made model."""
+    stray_pct: float | None = None
+
+
+def compare(
+    subject: Subject,
+    viewpoints: list[Viewpoint] | int,
+    *,
+    seed: int,
+    limits: Limits,
+    horizon_name: str,
+    report: Path,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Write the page, and give the summary. `viewpoints` may be the number to sample."""
+    progress("Building the level", 0, 1)
+    rig = Rig(open_stage(SIZE), subject)
+    with_horizon = rig.showing(subject.new_horizon())
+    comparison = measure(rig, with_horizon, viewpoints, seed, progress)
+    figures = comparison.figures()
+
+    max_error = limits.mean_px
+    if max_error is None:
+        max_error = (
+            1.0 if isinstance(subject.horizon, Level) else round(subject.horizon.error / 2, 3)
+        )
+    too_stray = limits.stray_pct is not None and figures["stray_pct"] > limits.stray_pct
+    warnings = [subject.mismatch] if subject.mismatch else []
+    if isinstance(viewpoints, int) and figures["views"] < viewpoints:
+        warnings.append(f"only {figures['views']} views were found that see past the far plane")
+    if figures["near_pixels_changed"]:
+        warnings.append(f"the horizon changed {figures['near_pixels_changed']:,} near pixels")
+    summary = {
+        "level": subject.name,
+        "horizon_file": horizon_name,
+        "passed": figures["mean_px"] <= max_error and not too_stray,
+        "max_error": max_error,
+        "max_stray": limits.stray_pct,
+        "baked_from_this_level": None
+        if isinstance(subject.horizon, Level)
+        else not subject.mismatch,
+        "warnings": warnings + subject.level.warnings,
+        "report": str(report),
+        "renderer": renderer(rig.base),
+        **figures,
+    }
+    pictures = take_pictures(rig, with_horizon, comparison, progress)
+    write_whole(report, page(comparison, pictures, summary).encode(errors="replace"))
+    return summary

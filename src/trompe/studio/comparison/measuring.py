@@ -1,0 +1,116 @@
+"""Short, horizon and true, over many views."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.baker.work import Progress
+from trompe.errors import TrompeError
+from trompe.studio.comparison.rig import Reading, Rig, Way
+from trompe.studio.subject import Subject
+from trompe.studio.viewpoints import Viewpoint, in_level
+
+WAYS = ("short", "horizon", "true")
+WORST_KEPT = 4
+
+
+class View(NamedTuple):
+    number: int
+    viewpoint: Viewpoint
+    readings: dict[str, Reading]
+
+    @property
+    def badness(self) -> tuple[float, float]:
+        errors = self.readings["horizon"].errors
+        # A few wrong pixels on a few pixels of outline are a high mean, and nothing to look at.
+        return (errors.wrong + 10 * errors.stray) / (errors.outline + 500), errors.worst_px
+
+
+class Marked(NamedTuple):
+    view: View
+    marks: NDArray[np.uint8]
+    worst_pixel: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    subject: Subject
+    views: list[View]
+    worst: list[Marked]
+
+    def total(self, way: str) -> Reading:
+        return sum((view.readings[way] for view in self.views), Reading())
+
+    def figures(self) -> dict[str, Any]:
+        """As `--json` gives them; docs/viewing.md defines each."""
+        short, horizon, true = (self.total(way) for way in WAYS)
+        added, count = horizon.triangles - short.triangles, len(self.views)
+        return {
+            "distance": self.subject.far,
+            "views": count,
+            **_errors(horizon),
+            "near_pixels_changed": horizon.near_pixels_changed,
+            "triangles_per_frame": added // count,
+            "times_fewer_triangles": round((true.triangles - short.triangles) / max(added, 1), 2),
+            "cost_over_short": round(horizon.seconds / short.seconds, 3),
+            "speedup_over_full": round(true.seconds / horizon.seconds, 3),
+            **{way: _per_frame(self.total(way), count) for way in WAYS},
+            "viewpoints": [
+                in_level(view.viewpoint, self.subject)
+                | {way: _per_frame(view.readings[way], 1) for way in WAYS}
+                for view in self.views
+            ],
+        }
+
+
+def measure(
+    rig: Rig,
+    with_horizon: Way,
+    viewpoints: list[Viewpoint] | int,
+    seed: int,
+    progress: Progress,
+) -> Comparison:
+    """From these viewpoints, or from this many sampled ones."""
+    if isinstance(viewpoints, int):
+        count, scenes = viewpoints, rig.sampled_scenes(viewpoints, seed)
+    else:
+        count, scenes = len(viewpoints), rig.scenes(viewpoints, picky=False)
+    views: list[View] = []
+    worst: list[Marked] = []
+    progress("Measuring", 0, count)
+    for number, scene in enumerate(scenes, 1):
+        shot = rig.shoot(with_horizon)
+        shots = zip(WAYS, (scene.short, shot, scene.true), strict=True)
+        view = View(number, scene.viewpoint, {way: scene.read(each) for way, each in shots})
+        views.append(view)
+        if len(worst) < WORST_KEPT or view.badness > worst[-1].view.badness:
+            truth, covered = scene.truth, shot.covered
+            worst.append(Marked(view, truth.marks(covered), truth.worst_pixel(covered)))
+            worst = sorted(worst, key=lambda each: each.view.badness, reverse=True)[:WORST_KEPT]
+        progress("Measuring", number, count)
+    comparison = Comparison(rig.subject, views, worst)
+    if not comparison.total("short").errors.wrong + comparison.total("horizon").errors.wrong:
+        raise TrompeError(
+            f"no viewpoint shows anything beyond a far plane of {rig.subject.far:g}, so there is "
+            "nothing to measure; are they in the level's own coordinates?"
+        )
+    return comparison
+
+
+def _errors(reading: Reading) -> dict[str, float]:
+    errors = reading.errors
+    return {
+        "mean_px": round(errors.mean_px, 3),
+        "stray_pct": round(errors.stray_pct, 3),
+        "worst_px": round(errors.worst_px, 1),
+    }
+
+
+def _per_frame(reading: Reading, frames: int) -> dict[str, float]:
+    return {
+        "triangles": reading.triangles // frames,
+        "frame_ms": round(1000 * reading.seconds / frames, 2),
+        **_errors(reading),
+    }

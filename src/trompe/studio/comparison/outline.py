@@ -1,0 +1,86 @@
+"""How far one picture's outline against the sky is from the true one. Masks in, counts out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+STRAY_PIXELS = 3
+Mask = NDArray[np.bool_]
+
+
+class Mark(IntEnum):
+    SKY = 0
+    NEAR = 1
+    DISTANT = 2
+    MISSING = 3
+    EXTRA = 4
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Of one view, or of several added up."""
+
+    outline: int = 0
+    """Pixels of true outline that lie beyond the far plane."""
+    wrong: int = 0
+    stray: int = 0
+    worst_px: float = 0.0
+
+    def __add__(self, other: "Errors") -> "Errors":
+        return Errors(
+            self.outline + other.outline,
+            self.wrong + other.wrong,
+            self.stray + other.stray,
+            max(self.worst_px, other.worst_px),
+        )
+
+    @property
+    def mean_px(self) -> float:
+        return self.wrong / max(self.outline, 1)
+
+    @property
+    def stray_pct(self) -> float:
+        return 100 * self.stray / max(self.outline, 1)
+
+
+class Truth:
+    """`near` is what the short far plane shows, and `whole` what no far plane does."""
+
+    def __init__(self, near: Mask, whole: Mask) -> None:
+        self.near, self.whole = near, whole
+        # The picture's own border is no outline.
+        sky = np.pad(~whole, 1)
+        self._edge = whole & (sky[:-2, 1:-1] | sky[2:, 1:-1] | sky[1:-1, :-2] | sky[1:-1, 2:])
+        self.outline = int(np.count_nonzero(self._edge & ~near))
+
+    def errors(self, covered: Mask) -> Errors:
+        wrong = covered != self.whole
+        offsets = self._distances[wrong] if wrong.any() else np.zeros(0)
+        stray = int(np.count_nonzero(offsets > STRAY_PIXELS))
+        return Errors(self.outline, len(offsets), stray, float(offsets.max(initial=0)))
+
+    def marks(self, covered: Mask) -> NDArray[np.uint8]:
+        """A `Mark` for each pixel."""
+        marks = np.full(covered.shape, Mark.SKY, np.uint8)
+        marks[self.whole] = Mark.DISTANT
+        marks[self.near] = Mark.NEAR
+        marks[self.whole & ~covered] = Mark.MISSING
+        marks[covered & ~self.whole] = Mark.EXTRA
+        return marks
+
+    def worst_pixel(self, covered: Mask) -> tuple[int, int]:
+        """Column and row of the wrong pixel farthest from the outline, or else one on it."""
+        wrong = covered != self.whole
+        scores = (self._distances + 1) * wrong if wrong.any() else self._edge & ~self.near
+        row, column = divmod(int(scores.argmax()), covered.shape[1])
+        return column, row
+
+    @cached_property
+    def _distances(self) -> NDArray[np.float32]:
+        if not self._edge.any():
+            return np.full(self._edge.shape, np.hypot(*self._edge.shape), np.float32)
+        return np.asarray(ndimage.distance_transform_edt(~self._edge), np.float32)

@@ -1,0 +1,141 @@
+"""The report's pictures: lit views, wrong pixels, and the level from above."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core as p3d
+from PIL import Image
+from scipy import ndimage
+
+from trompe.baker.work import Progress
+from trompe.runtime.sky import Atmosphere
+from trompe.studio.comparison.measuring import WAYS, Comparison, Marked, View
+from trompe.studio.comparison.outline import Mark
+from trompe.studio.comparison.rig import Rig, Way
+from trompe.studio.scenery import Lighting, to_z_up
+from trompe.studio.window import draw, screenshot
+
+VIEW_SIZE = (1280, 720)
+FULLEST_SHOWN = 4
+CLOSE_UP = 90
+"""The side of the square around the worst pixel."""
+MARK_COLORS = {
+    Mark.SKY: "#eef2f7",
+    Mark.NEAR: "#566173",
+    Mark.DISTANT: "#b3bfce",
+    Mark.MISSING: "#e8261c",
+    Mark.EXTRA: "#0a6cff",
+}
+
+
+class Plan(NamedTuple):
+    """The level from above, with north up."""
+
+    image: Image.Image
+    corner: tuple[float, float]
+    """The top left, in the scenery's frame."""
+    pixels_per_unit: float
+
+
+class Pictures(NamedTuple):
+    views: dict[int, dict[str, Image.Image]]
+    """By a view's number, then by way."""
+    plan: Plan
+
+
+def take_pictures(
+    rig: Rig, with_horizon: Way, comparison: Comparison, progress: Progress
+) -> Pictures:
+    """Of the views that the horizon adds most to, and of the worst. It dresses the rig for good."""
+    progress("Taking pictures", 0, 1)
+    rig.scenery.remove_node()
+    rig.scenery = rig.subject.scenery(Lighting())
+    rig.scenery.reparent_to(rig.base.render)
+    atmosphere = Atmosphere(rig.subject.far, shader=False)
+    fullest = sorted(comparison.views, key=_interest, reverse=True)[:FULLEST_SHOWN]
+    shown = {view.number: view for view in [*fullest, *(each.view for each in comparison.worst)]}
+    views: dict[int, dict[str, Image.Image]] = {}
+    for number, view in shown.items():
+        rig.look_from(view.viewpoint)
+        views[number] = {}
+        for name, way in zip(WAYS, (rig.short, with_horizon, rig.true), strict=True):
+            with way():
+                draw(rig.base)
+            image = Image.fromarray(screenshot(rig.base))
+            views[number][name] = image.resize(VIEW_SIZE, Image.Resampling.HAMMING)
+        progress("Taking pictures", len(views), len(shown) + 1)
+    atmosphere.destroy()
+    return Pictures(views, _plan(rig, comparison.views))
+
+
+def marked_pictures(marked: Marked) -> tuple[Image.Image, Image.Image, tuple[int, int]]:
+    """The view with its wrong pixels thickened, a true close-up, and that one's top left."""
+    marks = marked.marks
+    thickened = np.maximum(marks, ndimage.maximum_filter(marks * (marks >= Mark.MISSING), 5))
+    sides = np.array(marks.shape[::-1])
+    left, top = (np.array(marked.worst_pixel) - CLOSE_UP // 2).clip(0, sides - CLOSE_UP).tolist()
+    close_up = marks[top : top + CLOSE_UP, left : left + CLOSE_UP]
+    return _paletted(thickened), _paletted(close_up), (left, top)
+
+
+def _interest(view: View) -> float:
+    """Much outline and much behind it, which flat ground running to the skyline has not."""
+    errors = view.readings["short"].errors
+    return errors.outline**2 * min(errors.mean_px, 60)
+
+
+def _paletted(marks: NDArray[np.uint8]) -> Image.Image:
+    image = Image.fromarray(marks)
+    image.putpalette(b"".join(bytes.fromhex(MARK_COLORS[mark][1:]) for mark in Mark))
+    return image
+
+
+def _plan(rig: Rig, views: list[View]) -> Plan:
+    subject, base = rig.subject, rig.base
+    output: Any = base.win
+    corners = np.array(subject.level.bounds()) @ to_z_up(subject.level).T - subject.origin
+    points = np.vstack([corners, [view.viewpoint.eye for view in views]])
+    low, high = points.min(axis=0), points.max(axis=0)
+    centre, widest = (low + high) / 2, (high - low).max()
+    spans = np.maximum(high - low, widest / 2)[:2] + widest / 12
+    size = np.array(tuple(output.get_size()))
+    scale = size.min() / spans.max()
+
+    lens = p3d.OrthographicLens()
+    lens.set_film_size(*(size / scale))
+    lens.set_near_far(0, 1.2 * widest)
+    base.cam.node().set_lens(lens)
+    base.camera.set_pos_hpr((centre[0], centre[1], high[2] + widest / 10), (0, -90, 0))
+    rig.scenery.set_fog_off()
+    depths = p3d.Texture()
+    output.add_render_texture(depths, p3d.GraphicsOutput.RTM_copy_ram, p3d.GraphicsOutput.RTP_depth)
+    draw(base, 2)
+    output.clear_render_textures()
+
+    left, top = ((size - spans * scale) / 2).astype(int).tolist()
+    within = np.s_[top : size[1] - top, left : size[0] - left]
+    heights = -_fractions(depths)[within] * lens.get_far() * scale
+    colors = _with_relief(screenshot(base)[within], heights, heights > -1.19 * widest * scale)
+    corner = centre[:2] + (size / 2 - (left, top)) * (-1, 1) / scale
+    return Plan(Image.fromarray(colors), (corner[0], corner[1]), scale)
+
+
+def _fractions(depths: p3d.Texture) -> NDArray[np.float64]:
+    """From 0 at the near plane to 1 at the far one, top row first."""
+    kinds = {p3d.Texture.T_float: "f4", p3d.Texture.T_unsigned_short: "u2"}
+    values = np.frombuffer(
+        depths.get_ram_image().get_data(), kinds.get(depths.get_component_type(), "u4")
+    )
+    farthest = 1 if values.dtype.kind == "f" else 2 ** (8 * values.itemsize) - 1
+    return np.asarray(values.reshape(depths.get_y_size(), -1)[::-1] / farthest, np.float64)
+
+
+def _with_relief(
+    colors: NDArray[np.uint8], heights: NDArray[np.float64], solid: NDArray[np.bool_]
+) -> NDArray[np.uint8]:
+    """Paler, and shaded where it lies low: flat roofs are lit just like the ground."""
+    heights = np.where(solid, heights, np.median(heights[solid]) if solid.any() else 0)
+    sunken = np.tanh((ndimage.gaussian_filter(heights, 5) - heights) / 4)
+    shade = np.where(solid, 0.9 - 0.2 * sunken, 1)[..., None]
+    return np.asarray((255 - 0.7 * (255 - colors)) * shade).clip(0, 255).astype(np.uint8)

@@ -1,0 +1,168 @@
+"""A stage on which one view is drawn in several ways, and each way is measured."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from direct.showbase.ShowBase import ShowBase
+from numpy.typing import NDArray
+from panda3d import core as p3d
+
+from trompe.errors import TrompeError
+from trompe.studio.comparison.outline import Errors, Mask, Truth
+from trompe.studio.counting import drawn_by
+from trompe.studio.subject import Subject
+from trompe.studio.viewpoints import Viewpoint, sample
+from trompe.studio.window import Node, draw, screenshot
+
+SIZE = (1920, 1080)
+"""With a 60° vertical field of view, its pixels are the ones that a bake's error is stated in."""
+NEAR = 1 / 500
+"""In far planes."""
+LEAST_OUTLINE, MOST_NEAR = 200, 0.9
+"""A sampled view needs this many pixels of distant outline, and at most this share near."""
+TRIES_PER_VIEW, LEAST_TRIES = 12, 120
+TIMED_FRAMES, TIMED_SECONDS = 4, 0.3
+# Only the sky has more than half of full red.
+_SKY, _FOG = (1, 1, 1, 1), (0.25, 0.5, 0.9, 1)
+
+Way = Callable[[], AbstractContextManager[object]]
+"""Changes the short picture into another, and back."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Of one view drawn one way, or of several views added up."""
+
+    errors: Errors = field(default_factory=Errors)
+    near_pixels_changed: int = 0
+    triangles: int = 0
+    seconds: float = 0.0
+
+    def __add__(self, other: "Reading") -> "Reading":
+        return Reading(
+            self.errors + other.errors,
+            self.near_pixels_changed + other.near_pixels_changed,
+            self.triangles + other.triangles,
+            self.seconds + other.seconds,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    red: NDArray[np.uint8]
+    triangles: int
+    seconds: float
+
+    @property
+    def covered(self) -> Mask:
+        return self.red < 128
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A viewpoint, with the two pictures that every other is held against."""
+
+    viewpoint: Viewpoint
+    short: Shot
+    true: Shot
+    truth: Truth
+
+    def read(self, shot: Shot) -> Reading:
+        near = self.truth.near
+        changed = np.abs(shot.red[near].astype(np.int16) - self.short.red[near]) > 1
+        return Reading(
+            self.truth.errors(shot.covered), int(changed.sum()), shot.triangles, shot.seconds
+        )
+
+
+class Rig:
+    """Shows the subject's level, black and fogged, against a white sky."""
+
+    def __init__(self, base: ShowBase, subject: Subject) -> None:
+        self.base, self.subject = base, subject
+        self.lens: Any = base.camLens
+        self.lens.set_near_far(NEAR * subject.far, subject.far)
+        self.scenery = subject.scenery()
+        self.scenery.reparent_to(base.render)
+        fog = p3d.Fog("fog")
+        fog.set_color(_FOG)
+        fog.set_linear_range(0.25 * subject.far, 0.95 * subject.far)
+        base.render.set_fog(fog)
+        base.set_background_color(*_SKY)
+
+    @contextmanager
+    def short(self) -> Iterator[None]:
+        yield
+
+    @contextmanager
+    def true(self) -> Iterator[None]:
+        self.lens.set_far(self.subject.true_far)
+        yield
+        self.lens.set_far(self.subject.far)
+
+    def showing(self, horizon: Node) -> Way:
+        horizon.reparent_to(self.base.render)
+        horizon.hide()
+
+        @contextmanager
+        def way() -> Iterator[None]:
+            horizon.show()
+            yield
+            horizon.hide()
+
+        return way
+
+    def look_from(self, viewpoint: Viewpoint) -> None:
+        turn = p3d.LVecBase3f(viewpoint.heading, viewpoint.pitch, 0)
+        self.base.camera.set_pos_hpr(p3d.LPoint3f(*viewpoint.eye), turn)
+
+    def scenes(self, viewpoints: Iterable[Viewpoint], *, picky: bool) -> Iterator[Scene]:
+        """If `picky`, a viewpoint that shows too little beyond the far plane is passed over."""
+        for viewpoint in viewpoints:
+            self.look_from(viewpoint)
+            short = self.shoot(self.short, timed=False)
+            if picky and short.covered.mean() > MOST_NEAR:
+                continue
+            true = self.shoot(self.true, timed=False)
+            truth = Truth(short.covered, true.covered)
+            if not picky or truth.outline >= LEAST_OUTLINE:
+                short, true = self._timed(short, self.short), self._timed(true, self.true)
+                yield Scene(viewpoint, short, true, truth)
+
+    def sampled_scenes(self, count: int, seed: int) -> Iterator[Scene]:
+        """At least one, and `count` unless the level has hardly any view into the distance."""
+        candidates = sample(self.subject, max(TRIES_PER_VIEW * count, LEAST_TRIES), seed)
+        scenes = islice(self.scenes(candidates, picky=True), count)
+        first = next(scenes, None)
+        if first is None:
+            raise TrompeError(
+                f"{self.subject.level.source}: none of {len(candidates)} views shows an outline "
+                f"beyond a far plane of {self.subject.far:g}; try a smaller --distance"
+            )
+        yield first
+        yield from scenes
+
+    def shoot(self, way: Way, *, timed: bool = True) -> Shot:
+        with way():
+            draw(self.base)
+            red = screenshot(self.base)[..., 0].copy()
+            triangles = drawn_by(*self.base.camera.find_all_matches("**/+Camera")).triangles
+            return Shot(red, triangles, self._frame_seconds() if timed else 0.0)
+
+    def _timed(self, shot: Shot, way: Way) -> Shot:
+        with way():
+            return Shot(shot.red, shot.triangles, self._frame_seconds())
+
+    def _frame_seconds(self) -> float:
+        """The quickest of a few frames, since other programs only ever add time."""
+        times: list[float] = []
+        while len(times) < TIMED_FRAMES and sum(times) < TIMED_SECONDS:
+            began = time.perf_counter()
+            draw(self.base)
+            times.append(time.perf_counter() - began)
+        return min(times)

@@ -1,0 +1,196 @@
+"""The viewer's scene, and what its keys do."""
+
+import itertools
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from direct.showbase.ShowBase import ShowBase
+from panda3d import core as p3d
+
+from trompe.errors import TrompeError
+from trompe.runtime.sky import Atmosphere
+from trompe.silhouettes.data import Silhouettes
+from trompe.studio import player
+from trompe.studio.overlay import Overlay
+from trompe.studio.scenery import Lighting
+from trompe.studio.subject import Subject
+from trompe.studio.viewer.coverage import WITH_HORIZON, WITHOUT_HORIZON, Difference, best_first
+from trompe.studio.viewer.easel import Easel
+from trompe.studio.viewpoints import Viewpoint, add_viewpoint, sample
+from trompe.studio.window import save_png, screenshot
+
+SHORT, HORIZON, TRUE, DIFFERENCE, WIREFRAME = MODES = (
+    "Short far plane",
+    "With the horizon",
+    "True picture",
+    "Difference: red is missing, blue is extra",
+    "The silhouettes' wireframe",
+)
+KEYS = [
+    ("1 2 3", "short, horizon, true picture"),
+    ("4 5", "difference, wireframe"),
+    ("- +", "far plane"),
+    ("H", "haze"),
+    ("P", "paint a wall, take it away"),
+    ("N", "next place"),
+    ("Enter, V", "save a screenshot, a viewpoint"),
+]
+HAZES = (0.0, 0.4, 0.8)
+FAR_STEP, FAR_STEPS = 2 ** (1 / 3), range(-9, 16)
+PLACES = 24
+PERSON = 1.7
+WIRE_COLOR = (0.75, 0.16, 0.05)
+AFTER_DRAWING = 52
+
+
+class Viewer:
+    """Files that it saves go to the current folder, with names that begin with `stem`."""
+
+    def __init__(
+        self, base: ShowBase, subject: Subject, *, eye_height: float | None, stem: str
+    ) -> None:
+        self._base, self._subject, self._stem = base, subject, stem
+        self._mode, self._haze, self._far_step = HORIZON, 0, 0
+        self._difference: Difference | None = None
+        self._easel: Easel | None = None
+        height = eye_height or _likely_eye_height(subject)
+        self._lens = base.cam.node().get_lens()
+        self._lens.set_near(min(height / 10, subject.far / 100))
+        base.cam.node().set_camera_mask(p3d.BitMask32.bit(0))
+
+        self._scenery = subject.scenery(Lighting())
+        self._scenery.reparent_to(base.render)
+        self._atmosphere = Atmosphere(subject.far, shader=False)
+        self._atmosphere.sky.hide(WITH_HORIZON | WITHOUT_HORIZON)
+        self._horizon = subject.new_horizon()
+        self._horizon.reparent_to(base.render)
+        self._horizon.hide(WITHOUT_HORIZON)
+
+        self._player = player.Player(base, scenery=self._scenery, height=height)
+        self._player.flying = True
+        self._places = itertools.cycle(best_first(base, sample(subject, PLACES, 0), subject.far))
+        self._overlay = Overlay(base, KEYS + player.KEYS)
+        self._next_place()
+        self._show()
+        if subject.mismatch:
+            self._overlay.say("This horizon was not baked from this level as it is now")
+        self._listen()
+
+    @property
+    def _far(self) -> float:
+        return float(self._subject.far * FAR_STEP**self._far_step)
+
+    def _listen(self) -> None:
+        accept = self._base.accept
+        # By their place on the keyboard: on a French one the digits need Shift.
+        for digit, mode in enumerate(MODES, 1):
+            accept(f"raw-{digit}", self._set_mode, [mode])
+        for keys, step in ((("-", "page_down"), -1), (("+", "=", "page_up"), 1)):
+            for key in keys:
+                accept(key, self._move_far_plane, [step])
+        accept("h", self._next_haze)
+        accept("p", self._toggle_wall)
+        accept("n", self._next_place)
+        accept("v", self._saving, [self._save_viewpoint])
+        accept("enter", self._ask_for_screenshot)
+        accept("escape", self._quit_if_mouse_is_free)
+        accept(player.Player.SWITCHED, self._show_status)
+
+    def _show(self) -> None:
+        mode, horizon = self._mode, self._horizon
+        self._atmosphere.far = self._far
+        if mode == TRUE:
+            self._lens.set_far(self._subject.true_far)
+        if mode in (SHORT, TRUE):
+            horizon.hide()
+        else:
+            horizon.show()
+        # Haze draws inner layers too, which would pass for triangles that the outline needs.
+        horizon.haze = HAZES[self._haze] if mode == HORIZON else 0
+        horizon.color = WIRE_COLOR if mode == WIREFRAME else None
+        if mode == WIREFRAME:
+            horizon.set_render_mode_wireframe()
+        else:
+            horizon.clear_render_mode()
+        if self._difference:
+            self._difference.destroy()
+            self._difference = None
+        if mode == DIFFERENCE:
+            self._difference = Difference(self._base, self._far, self._subject.true_far)
+        self._show_status()
+
+    def _show_status(self) -> None:
+        far = f"far plane {float(f'{self._far:.3g}') if self._far_step else self._far:g}"
+        baked = self._subject.horizon
+        if isinstance(baked, Silhouettes) and not math.isclose(baked.distance, self._far):
+            far += f" (baked for {baked.distance:g})"
+        haze = f", haze {self._horizon.haze:g}" if self._horizon.haze else ""
+        gait = "flying" if self._player.flying else "walking"
+        self._overlay.set_status(f"{self._mode}\n{far}{haze}, {gait}")
+
+    def _set_mode(self, mode: str) -> None:
+        self._mode = mode
+        self._show()
+
+    def _move_far_plane(self, step: int) -> None:
+        if self._far_step + step in FAR_STEPS:
+            self._far_step += step
+        self._show()
+
+    def _next_haze(self) -> None:
+        self._haze = (self._haze + 1) % len(HAZES)
+        self._set_mode(HORIZON)
+
+    def _next_place(self) -> None:
+        self._player.place(*next(self._places))
+
+    def _toggle_wall(self) -> None:
+        if self._easel:
+            self._easel.destroy()
+            self._easel = None
+            self._overlay.say("The wall is gone")
+        else:
+            farthest = min(8 * self._player.height, self._far / 5)
+            self._easel = Easel(self._base, self._scenery, farthest)
+            self._overlay.say("A painted wall stands before you. Step aside to see it")
+
+    def _ask_for_screenshot(self) -> None:
+        self._overlay.root.hide()
+        self._base.task_mgr.add(
+            self._saving, "screenshot", AFTER_DRAWING, extraArgs=[self._save_screenshot]
+        )
+
+    def _save_screenshot(self) -> Path:
+        self._overlay.root.show()
+        paths = (Path(f"{self._stem}-{number:03}.png") for number in itertools.count(1))
+        path = next(path for path in paths if not path.exists())
+        save_png(screenshot(self._base), path)
+        self._overlay.say("Saved a screenshot in the current folder")
+        return path
+
+    def _save_viewpoint(self) -> Path:
+        eye, path = self._base.camera, Path(f"{self._stem}.viewpoints.json")
+        here = Viewpoint(tuple(eye.get_pos()), eye.get_h(), eye.get_p())
+        number = add_viewpoint(path, here, self._subject)
+        self._overlay.say(f"Saved viewpoint {number}, for trompe compare --viewpoints")
+        return path
+
+    def _saving(self, save: Callable[[], Path]) -> None:
+        try:
+            print(f"Saved {save()}", file=sys.stderr)
+        except TrompeError as error:
+            print(f"trompe: {error}", file=sys.stderr)
+            self._overlay.say("Not saved: the terminal says why")
+
+    def _quit_if_mouse_is_free(self) -> None:
+        window: Any = self._base.win
+        if not window.get_properties().get_cursor_hidden():
+            self._base.userExit()
+
+
+def _likely_eye_height(subject: Subject) -> float:
+    """A person's, unless the far plane would then be absurdly near or far."""
+    return PERSON if 6 * PERSON <= subject.far <= 1000 * PERSON else subject.far / 100

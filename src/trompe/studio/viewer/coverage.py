@@ -1,0 +1,115 @@
+"""Second cameras that tell where the level covers the sky."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from direct.showbase.ShowBase import ShowBase
+from panda3d import core as p3d
+
+from trompe.runtime.backdrop import screen_triangle
+from trompe.studio.finishes import studio_shader
+from trompe.studio.viewpoints import Viewpoint
+from trompe.studio.window import Node
+
+WITH_HORIZON, WITHOUT_HORIZON = p3d.BitMask32.bit(10), p3d.BitMask32.bit(11)
+"""Camera masks. The sky is to be hidden from both, and the horizon from the second."""
+SCOUTING_SIZE = (160, 90)
+
+
+class Coverage:
+    """The player's view with another far plane, in a texture whose alpha is zero in the sky."""
+
+    def __init__(
+        self, base: ShowBase, mask: p3d.BitMask32, size: tuple[int, int], *, to_ram: bool = False
+    ) -> None:
+        self._base, self.texture = base, p3d.Texture()
+        self.texture.set_wrap_u(p3d.SamplerState.WM_clamp)
+        self.texture.set_wrap_v(p3d.SamplerState.WM_clamp)
+        wanted = p3d.FrameBufferProperties()
+        wanted.set_rgba_bits(8, 8, 8, 8)
+        wanted.set_depth_bits(24)
+        window: Any = base.win
+        self._buffer = window.make_texture_buffer("coverage", *size, self.texture, to_ram, wanted)
+        self._buffer.set_clear_color((0, 0, 0, 0))
+        self._camera = base.cam.attach_new_node(p3d.Camera("coverage"))
+        self._camera.node().set_camera_mask(mask)
+        self._buffer.make_display_region().set_camera(self._camera)
+
+    def see_to(self, far: float) -> None:
+        lens = self._base.cam.node().get_lens().make_copy()
+        lens.set_far(far)
+        self._camera.node().set_lens(lens)
+
+    def destroy(self) -> None:
+        self._base.graphics_engine.remove_window(self._buffer)
+        self._camera.remove_node()
+
+
+class Difference:
+    """While it lives, marks where the picture with the horizon and the true one disagree."""
+
+    def __init__(self, base: ShowBase, far: float, true_far: float) -> None:
+        self._base, self._fars = base, (far, true_far)
+        self._pictures: list[Coverage] = []
+        self._size = (0, 0)
+        self._marks = base.render2d.attach_new_node(screen_triangle("difference"))
+        self._marks.set_shader(studio_shader("difference"))
+        self._marks.set_transparency(p3d.TransparencyAttrib.M_alpha)
+        self._marks.set_bin("background", 0)
+        self._fit()
+        self._task = base.task_mgr.add(self._fit, "difference", sort=20)
+
+    def destroy(self) -> None:
+        self._task.remove()
+        self._marks.remove_node()
+        self._release()
+
+    def _fit(self, _: object = None) -> int:
+        window: Any = self._base.win
+        size = max(window.get_x_size(), 1), max(window.get_y_size(), 1)
+        if size != self._size:
+            self._release()
+            masks = WITH_HORIZON, WITHOUT_HORIZON
+            self._size, self._pictures = size, [Coverage(self._base, mask, size) for mask in masks]
+            tricked, truth = (picture.texture for picture in self._pictures)
+            self._marks.set_shader_inputs(
+                tricked=tricked, truth=truth, pixel=(1 / size[0], 1 / size[1])
+            )
+        for picture, far in zip(self._pictures, self._fars, strict=True):
+            picture.see_to(far)
+        return p3d.PythonTask.DS_cont
+
+    def _release(self) -> None:
+        while self._pictures:
+            self._pictures.pop().destroy()
+
+
+def best_first(base: ShowBase, viewpoints: Iterable[Viewpoint], far: float) -> list[Viewpoint]:
+    """Sorted by how well they show a horizon off: scenery near, a ragged skyline beyond."""
+    pictures = [
+        Coverage(base, mask, SCOUTING_SIZE, to_ram=True) for mask in (WITHOUT_HORIZON, WITH_HORIZON)
+    ]
+    for picture in pictures:
+        picture.see_to(far)
+    window: Any = base.win
+    camera: Node = base.camera
+    window.set_active(False)
+    scores = {}
+    for viewpoint in viewpoints:
+        camera.set_pos_hpr(p3d.LPoint3f(*viewpoint.eye), (viewpoint.heading, viewpoint.pitch, 0))
+        base.graphics_engine.render_frame()
+        near, whole = (
+            np.frombuffer(picture.texture.get_ram_image_as("A").get_data(), np.uint8).reshape(
+                SCOUTING_SIZE[::-1]
+            )
+            > 0
+            for picture in pictures
+        )
+        distant = whole & ~near
+        raggedness = np.count_nonzero(distant[:, 1:] & ~whole[:, :-1])
+        scores[viewpoint] = (1 + raggedness) * min(distant.mean(), 0.1) * min(near.mean(), 0.3)
+    window.set_active(True)
+    for picture in pictures:
+        picture.destroy()
+    return sorted(scores, key=lambda viewpoint: -scores[viewpoint])
