@@ -19,6 +19,7 @@ import multiprocessing
 import os
 import reprlib
 import runpy
+import subprocess
 import tempfile
 import traceback
 from concurrent.futures import ProcessPoolExecutor
@@ -55,6 +56,8 @@ HOSTS = {
     "stereo": "side-by-side-stereo 1",  # The left eye is the left half of a picture.
     "ursina": "",  # Y is up and Z is forward.
 }
+ON_X = ("shader_auto", "filters", "threaded")
+"""Under EGL, Cg shaders do not load and a second thread gets no desktop GL."""
 
 
 class Stage:
@@ -62,7 +65,11 @@ class Stage:
 
     def __init__(self, host):
         self.host = host
-        p3d.load_prc_file_data("", HEADLESS + HOSTS[host])
+        p3d.load_prc_file_data("headless", HEADLESS)
+        p3d.load_prc_file_data(host, HOSTS[host])
+        if host in ON_X:
+            os.environ["DISPLAY"] = _start_x_server()
+            p3d.load_prc_file_data("x", "load-display pandagl\nwindow-type onscreen")
         if host == "ursina":
             import ursina
 
@@ -238,6 +245,13 @@ def run(host, function, *args, **kwargs):
     if failure:
         pytest.fail(failure, pytrace=False)
     return result
+
+
+def _start_x_server():
+    """It ends with its last client."""
+    command = ["Xvfb", "-displayfd", "1", "-terminate", "-nolisten", "tcp"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    return f":{server.stdout.readline().strip()}"
 
 
 _processes = {}

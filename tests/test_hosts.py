@@ -16,6 +16,11 @@ def test_a_stage_draws_and_is_emptied(stage):
         assert np.array_equal(stage.picture(), blank)
 
 
+@in_hosts("shader_auto", "filters")
+def test_generated_shaders_really_run(stage):
+    assert stage.base.win.get_gsg().get_supports_cg_profile("glslf")
+
+
 @in_hosts("srgb", "msaa")
 def test_the_framebuffer_is_the_one_asked_for(stage):
     got = stage.base.win.get_fb_properties()

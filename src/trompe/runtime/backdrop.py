@@ -10,6 +10,8 @@ from trompe.errors import TrompeError
 Color = Sequence[float] | p3d.LVecBase3f | p3d.LVecBase4f
 OVERRIDE = 1 << 20
 """A priority that no game's or pipeline's own attribute outranks."""
+TAG = "trompe-backdrop"
+"""Marks a node that stands for something far away, wherever its vertices are."""
 LAST_TASK = 49
 """After the game has moved its cameras, and before ShowBase draws at 50."""
 
@@ -37,13 +39,20 @@ def fog_of(state: p3d.RenderState) -> p3d.Fog | None:
     return attrib.get_fog() if isinstance(attrib, p3d.FogAttrib) else None
 
 
-def every_frame(node: p3d.PandaNode, action: Callable[[p3d.NodePath], bool]) -> p3d.PythonTask:
-    """Call `action` with the node before each frame, while it returns true and the node lives."""
-    weak = p3d.WeakNodePath(p3d.NodePath.any_path(node))
+def every_frame(
+    node: p3d.PandaNode,
+    action: Callable[[p3d.NodePath], None],
+    when_dropped: Callable[[], None] = lambda: None,
+) -> p3d.PythonTask:
+    """Call `action` with the node before each frame, for as long as anything else holds it."""
 
     def step(task: p3d.PythonTask) -> int:
-        alive = not weak.was_deleted() and action(weak.get_node_path())
-        return task.DS_cont if alive else task.DS_done
+        # A WeakNodePath would not do: it dies with the game's handle, though the node is on show.
+        if node.get_ref_count() == 1:
+            when_dropped()
+            return task.DS_done
+        action(p3d.NodePath.any_path(node))
+        return task.DS_cont
 
     task = p3d.PythonTask(step, f"trompe {node.name}")
     task.set_sort(LAST_TASK)
@@ -73,12 +82,12 @@ def never_cull(node: p3d.PandaNode) -> None:
     node.set_final(True)
 
 
-def screen_triangle(name: str) -> p3d.GeomNode:
+def screen_triangle(name: str, size: float = 1) -> p3d.GeomNode:
     """Covers the screen, for a shader that takes its vertices as clip coordinates."""
     data = p3d.GeomVertexData(name, p3d.GeomVertexFormat.get_v3(), p3d.Geom.UH_static)
     writer = p3d.GeomVertexWriter(data, "vertex")
     for corner in ((-1, -1, 0), (3, -1, 0), (-1, 3, 0)):
-        writer.add_data3(*corner)
+        writer.add_data3(p3d.LVector3f(*corner) * size)
     triangle = p3d.GeomTriangles(p3d.Geom.UH_static)
     triangle.add_vertices(0, 1, 2)
     geom = p3d.Geom(data)

@@ -8,6 +8,7 @@ from panda3d import core as p3d
 from trompe.errors import TrompeError
 from trompe.runtime.backdrop import (
     OVERRIDE,
+    TAG,
     Color,
     Gradient,
     every_frame,
@@ -56,6 +57,7 @@ class Sky(p3d.NodePath):
         super().__init__(screen_triangle("sky"))
         self._palette = palette = Palette()
         self.zenith, self.skyline = zenith, skyline
+        self.set_tag(TAG, "")
         self.set_python_tag(PALETTE_TAG, palette)
         self.set_state(
             overriding(
@@ -68,13 +70,12 @@ class Sky(p3d.NodePath):
         shader = shader.set_shader_input("trompe_up", p3d.LVector3f.up())
         shown: Gradient | None = None
 
-        def follow_fog(sky: p3d.NodePath) -> bool:
+        def follow_fog(sky: p3d.NodePath) -> None:
             nonlocal shown
             gradient = palette.gradient(sky.get_net_state())
             if gradient != shown:
                 shown = gradient
                 sky.set_attrib(shader.set_shader_inputs(**gradient._asdict()), OVERRIDE)
-            return True
 
         follow_fog(self)
         self._task = every_frame(self.node(), follow_fog)
@@ -137,6 +138,9 @@ class Atmosphere:
             self._scene.set_shader(load_shader("fogged"))
         self.sky = Sky()
         self.sky.reparent_to(self._scene)
+        # A shader is sent the fog's colour and range again only after drawing something unfogged.
+        self._refresher = self._scene.attach_new_node(screen_triangle("fog refresher", size=0))
+        self._refresher.set_fog_off()
 
     @property
     def far(self) -> float:
@@ -162,8 +166,9 @@ class Atmosphere:
 
     def destroy(self) -> None:
         """Put the far plane, the fog and the shader back as they were."""
-        if self.sky.is_empty():
+        if self._refresher.is_empty():
             return
+        self._refresher.remove_node()
         self.sky.destroy()
         self._lens.set_far(self._found_far)
         self._restore(p3d.FogAttrib)

@@ -61,6 +61,9 @@ def contrast_advice(color: p3d.LVecBase4f, sky: p3d.LVecBase3f) -> str | None:
     )
 
 
+HAZE_ON_OWN_SKY = "haze cannot see the colour of the game's own sky. Pass it as haze_color="
+
+
 def distance_advice(baked_distance: float, far: float) -> str | None:
     if far >= 0.8 * baked_distance:
         return None

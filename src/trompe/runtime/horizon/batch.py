@@ -35,18 +35,17 @@ class Batch:
 
 
 def build(
-    baked: Silhouettes,
-    cell: int,
-    eye: NDArray[np.float64],
-    far: float,
-    zoom: float,
-    tints: Tints | None,
+    baked: Silhouettes, eye: NDArray[np.float64], zoom: float, cell: int, tints: Tints | None
 ) -> Generator[None, None, Batch]:
-    """Choose and assemble, pausing after each short slice of the work."""
+    """Choose and assemble, pausing after each short slice of the work.
+
+    Pieces inside the far plane are kept, to be culled frame by frame, so that none is missing at
+    the hand-over however far the eye gets before the next batch is ready.
+    """
     candidates = pieces_of(baked, cell)
     chosen = []
     for start in range(0, max(len(candidates), 1), PIECES_PER_SLICE):
-        chosen.append(choose(baked, candidates[start : start + PIECES_PER_SLICE], eye, far, zoom))
+        chosen.append(choose(baked, candidates[start : start + PIECES_PER_SLICE], eye, 0, zoom))
         yield
     pieces, details = (np.concatenate(column) for column in zip(*chosen, strict=True))
 

@@ -20,6 +20,7 @@ from trompe.silhouettes.data import Silhouettes
 
 FRAMES_KEPT = 300
 """A camera that has not drawn for this long loses its view."""
+_COLORLESS = p3d.ColorWriteAttrib.make(p3d.ColorWriteAttrib.C_off)
 log = logging.getLogger("trompe")
 
 
@@ -51,7 +52,7 @@ class Cameras:
         """Draw, as the engine comes upon the horizon. Any camera is served, at any time."""
         traverser, here = event.get_trav(), event.get_data()
         scene, horizon = traverser.get_scene(), here.node_path
-        state = scene.get_initial_state().compose(horizon.get_net_state())
+        state = _state_of(horizon, scene.get_camera_node())
         placed = here.get_net_transform(traverser)
         lens, region = scene.get_lens(), scene.get_display_region()
         view = self._serve(
@@ -66,7 +67,7 @@ class Cameras:
                 carrier.add_child(view.root)
             traverser.traverse(self._carrier)
 
-    def before_frame(self, horizon: p3d.NodePath) -> bool:
+    def before_frame(self, horizon: p3d.NodePath) -> None:
         self._frame += 1
         if self._frame % FRAMES_KEPT == 0 and self._views:
             # Counted from the newest, so that a horizon that is hidden for a while keeps its own.
@@ -80,7 +81,13 @@ class Cameras:
             self._advise(horizon, sights)
         if self.threaded:
             self._serve_ahead(horizon, sights)
-        return True
+
+    def release(self) -> None:
+        self.skies.release()
+        self.moving.clear()
+        self.restyle(None)
+        self._carrier.node().remove_all_children()
+        self._switches = {}
 
     def _serve_ahead(self, horizon: p3d.NodePath, sights: list[Sight]) -> None:
         """Python on the cull thread deadlocks as soon as the game opens a buffer.
@@ -134,6 +141,8 @@ class Cameras:
             flat = background_of(sight.region).xyz
             sky = palette.gradient(sight.state).trompe_skyline if palette else flat
             problems.append(advice.contrast_advice(look.color_in(sight.state), sky))
+        elif look.haze and look.haze_color is None and palette is None:
+            problems.append(advice.HAZE_ON_OWN_SKY)
         if isinstance(self.content, Silhouettes):
             scale = horizon.get_scale(sight.region.get_camera())
             problems.append(advice.distance_advice(self.content.distance, far / abs(scale[0])))
@@ -149,14 +158,22 @@ def _sights(horizon: p3d.NodePath) -> Iterator[Sight]:
                 continue
             node = camera.node()
             if node.is_active() and not horizon.is_hidden(node.get_camera_mask()):
-                state = node.get_initial_state().compose(horizon.get_net_state())
+                state = _state_of(horizon, node)
                 transforms = camera.get_net_transform(), horizon.get_net_transform()
                 yield Sight(*transforms, state, node.get_lens(region.get_lens_index()), region)
 
 
+def _state_of(horizon: p3d.NodePath, camera: p3d.Camera) -> p3d.RenderState:
+    state = camera.get_initial_state().compose(horizon.get_net_state())
+    key = camera.get_tag_state_key()
+    return state.compose(camera.get_tag_state(horizon.get_net_tag(key))) if key else state
+
+
 def _wants_horizon(sight: Sight) -> bool:
+    """Not for shadows, depth passes or flat lenses."""
     return (
         not isinstance(sight.region.get_camera().node(), p3d.LightLensNode)
+        and sight.state.get_attrib(p3d.ColorWriteAttrib) != _COLORLESS
         and sight.lens.get_projection_mat().get_col3(3) != p3d.LVecBase3f.zero()
         and 0 < sight.lens.get_near() < sight.lens.get_far() < math.inf
         and not (sight.camera.is_singular() or sight.horizon.is_singular())

@@ -19,7 +19,7 @@ class Model:
     """Like baked silhouettes, it is Z-up and relative to `origin`."""
 
     def __init__(self, level: "Level") -> None:
-        self.names = level.names
+        self.level_name, self.names = level.source, level.names
         matrices = level.matrices[:, :3]
         if level.up == "y":
             matrices = Y_UP_TO_Z_UP @ matrices

@@ -7,7 +7,7 @@ import numpy as np
 from panda3d import core as p3d
 
 from trompe.errors import TrompeError
-from trompe.runtime.backdrop import Color, every_frame, never_cull, rgba
+from trompe.runtime.backdrop import TAG, Color, every_frame, never_cull, rgba
 from trompe.runtime.horizon.batch import Tints
 from trompe.runtime.horizon.cameras import Cameras
 from trompe.runtime.horizon.look import Look, Projection
@@ -47,10 +47,13 @@ class Horizon(p3d.NodePath):
             raise TrompeError(f'projection is "clip" or "shell", not {projection!r}')
         if guard is not None and not (projection == "shell" and guard >= 0):
             raise TrompeError(f'guard is a distance, for projection="shell" only; got {guard}')
+        if sky is not None and not (isinstance(sky, p3d.NodePath) and not sky.is_empty()):
+            raise TrompeError("sky must be the NodePath of the game's skybox or dome")
         root = p3d.ModelNode("horizon")
         root.set_preserve_transform(p3d.ModelNode.PT_no_touch)  # There is nothing to flatten into.
         never_cull(root)
         super().__init__(root)
+        self.set_tag(TAG, "")
         self._look = Look(projection, guard=guard)
         self._cameras = Cameras(open_source(source), self._look)
         self._tints: Tints | None = None
@@ -61,7 +64,7 @@ class Horizon(p3d.NodePath):
             hook = p3d.CallbackNode("silhouettes")
             hook.set_cull_callback(p3d.PythonCallbackObject(self._cameras.on_cull))
             root.add_child(hook)
-        self._task = every_frame(root, self._cameras.before_frame)
+        self._task = every_frame(root, self._cameras.before_frame, self._cameras.release)
 
     @property
     def color(self) -> Color | None:
@@ -137,9 +140,7 @@ class Horizon(p3d.NodePath):
     def destroy(self) -> None:
         """Remove the horizon, and leave the scene as it was found."""
         self._task.remove()
-        self._cameras.skies.release()
-        self._cameras.moving.clear()
-        self._cameras.restyle(None)
+        self._cameras.release()
         if not self.is_empty():
             self.node().remove_all_children()
             super().remove_node()

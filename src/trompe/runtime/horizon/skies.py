@@ -22,7 +22,7 @@ class Skies:
     def __init__(self) -> None:
         self._held: list[p3d.NodePath] = []
         self._gradients: list[p3d.NodePath] = []
-        self._last_children: dict[int, p3d.PandaNode | None] = {}
+        self._last_children: dict[int, int] = {}
 
     def palette(self, horizon: p3d.NodePath) -> Palette | None:
         """That of the `trompe.Sky` on show, if any."""
@@ -40,8 +40,8 @@ class Skies:
         for parent in camera.get_ancestors():
             node = parent.node()
             count = node.get_num_children()
-            key, last = parent.get_key(), node.get_child(count - 1) if count else None
-            if last is None or self._last_children.get(key) == last:
+            key, last = parent.get_key(), hash(node.get_child(count - 1)) if count else 0
+            if self._last_children.get(key) == last:
                 continue
             first = max(count - NEWEST_CHILDREN, 0) if key in self._last_children else 0
             self._last_children[key] = last

@@ -15,11 +15,12 @@ _OLD_FRAGMENT = "#define frag_color gl_FragColor\n"
 _NEW_VERTEX = "#define attribute in\n#define varying out\n"
 _NEW_FRAGMENT = "#define varying in\n#define texture2D texture\nout vec4 frag_color;\n"
 _PRECISION = "precision highp float;\n"
+_DERIVATIVES = "#extension GL_OES_standard_derivatives : enable\n"
 
 PREAMBLES = {
     "120": {"vert": "", "frag": _OLD_FRAGMENT},
     "150": {"vert": _NEW_VERTEX, "frag": _NEW_FRAGMENT},
-    "100": {"vert": "", "frag": _PRECISION + _OLD_FRAGMENT},
+    "100": {"vert": "", "frag": _DERIVATIVES + _PRECISION + _OLD_FRAGMENT},
     "300 es": {"vert": _NEW_VERTEX, "frag": _PRECISION + _NEW_FRAGMENT},
 }
 """By GLSL version and stage. macOS has 120 in its default context, and 150 but not 120 in core."""

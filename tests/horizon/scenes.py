@@ -1,0 +1,158 @@
+"""Small worlds of boxes, and the three ways of drawing one."""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+from hosts import cube, mesh_node
+from panda3d import core as p3d
+
+import trompe
+from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
+
+FAR = 100
+SKY, FOG, NEAR_COLOR = (0.1, 0.2, 0.9, 1), (0.6, 0.5, 0.2, 1), (0.3, 0.05, 0.05, 1)
+
+
+class Box(NamedTuple):
+    centre: tuple
+    size: tuple
+    name: str = "box"
+
+
+def town(seed=0):
+    """Towers out to eight far planes, on a tiled ground, with a clearing at the middle."""
+    rng = np.random.default_rng(seed)
+    places = [xy for xy in rng.uniform(-800, 800, (260, 2)) if np.hypot(*xy) > 40]
+    places += [(25, 45), (-40, 70), (60, -30), (-20, -50), (10, 98)]
+    boxes = []
+    for x, y in places:
+        height = rng.uniform(0.05, 0.25) * np.hypot(x, y)
+        boxes.append(Box((x, y, height / 2), (*rng.uniform(8, 25, 2), height)))
+    tiles = np.arange(-750, 800, 100)
+    return boxes + [Box((x, y, -1), (100, 100, 2), "ground") for x in tiles for y in tiles]
+
+
+def level_of(boxes):
+    level = p3d.NodePath("level")
+    unit = mesh_node(*cube())
+    for box in boxes:
+        placed = level.attach_new_node(box.name)
+        placed.set_pos_hpr_scale(p3d.Vec3(*box.centre), p3d.Vec3(0), p3d.Vec3(*box.size))
+        placed.node().add_child(unit)
+    return level
+
+
+def baked_of(boxes, *, origin=(0.0, 0.0, 0.0), coarse_from=np.inf, cells=None):
+    """Exact silhouettes, independent of the baker. The coarse detail is half the size.
+
+    `cells` is a pair of piece lists, for the eye west and east of x = 0.
+    """
+    vertices, triangles, _ = cube()
+    centres, sizes = (np.array(column, "f4") for column in list(zip(*boxes, strict=True))[:2])
+    count = len(boxes)
+    steps = [np.diff(pieces, prepend=0) for pieces in cells or []]
+    return Silhouettes(
+        distance=FAR,
+        error=2,
+        up="z",
+        origin=origin,
+        level_name="boxes",
+        level_fingerprint="",
+        names=[("level", box.name) for box in boxes],
+        vertices=np.vstack([vertices, vertices / 2]).astype("f4"),
+        triangles=np.vstack([triangles, triangles]).astype("u2"),
+        detail_ranges=np.array([[0, 24, 0, 12], [24, 24, 12, 12]], "u4"),
+        detail_from=np.array([0, min(coarse_from, 1e30)], "f4"),
+        piece_details=np.tile(np.array([0, 2], "u4"), (count, 1)),
+        piece_matrix=np.dstack([np.eye(3, dtype="f4") * sizes[:, None], centres]),
+        piece_scale=np.ones(count, "f4"),
+        piece_box=np.stack([centres - sizes / 2, centres + sizes / 2], 1),
+        piece_gates=np.tile(np.array([ALWAYS_PASSED, NEVER_PASSED], "u4"), (count, 1)),
+        piece_name=np.arange(count, dtype="u4"),
+        gate_box=np.zeros((2, 2, 3), "f4"),
+        gate_from=np.array([0, 1e30], "f4"),
+        common_pieces=0,
+        cell_edges_x=np.array([-300, 0, 300] if cells else [], "f4"),
+        cell_edges_y=np.array([-300, 300] if cells else [], "f4"),
+        cell_edges_z=np.array([-300, 300] if cells else [], "f4"),
+        cell_starts=np.cumsum([0, *map(len, steps)]).astype("u4"),
+        cell_steps=np.concatenate(steps or [[]]).astype("u1"),
+    )
+
+
+class World:
+    """A fogged level and its horizon on a stage. The horizon is exact, so pictures must match."""
+
+    def __init__(self, stage, boxes, *, source=None, **options):
+        self.stage, self.lens, self.camera = stage, stage.base.camLens, stage.base.camera
+        self.level = level_of(boxes)
+        self.level.reparent_to(stage.render)
+        self.level.set_color(NEAR_COLOR)
+        self.level.set_two_sided(True)
+        self.lens.set_min_fov(60)
+        # A generated shader's fog goes by clip z, which depends on both planes.
+        self.lens.set_near(0.05 if stage.host == "shader_auto" else 0.5)
+        self.camera.set_pos(0, 0, 5)
+        stage.set_background(SKY)
+        if stage.host in ("shader_auto", "simplepbr", "filters", "srgb", "msaa"):
+            self.fog = add_fog(stage.render)
+        else:
+            # Fog by the pixel, which on a large box differs from fixed function's.
+            atmosphere = trompe.Atmosphere(FAR, color=FOG)
+            stage.defer(atmosphere.destroy)
+            atmosphere.sky.hide()
+            self.fog = stage.render.get_fog()
+        self.lens.set_far(FAR)
+        self.horizon = trompe.Horizon(baked_of(boxes) if source is None else source, **options)
+        self.horizon.reparent_to(stage.render)
+        stage.defer(self.horizon.destroy)
+
+    def trick(self):
+        return self.stage.picture()
+
+    def short(self):
+        self.horizon.hide()
+        picture = self.stage.picture()
+        self.horizon.show()
+        return picture
+
+    def truth(self):
+        far = self.lens.get_far()
+        self.lens.set_far(1e5)
+        picture = self.short()
+        self.lens.set_far(far)
+        return picture
+
+
+def add_fog(node):
+    fog = p3d.Fog("fog")
+    fog.set_color(FOG)
+    fog.set_exp_density(8 / FAR)
+    fog.set_linear_range(0.2 * FAR, 0.9 * FAR)
+    node.set_fog(fog)
+    return fog
+
+
+def differs(picture, other):
+    return np.abs(picture - other).max(axis=2) > 1
+
+
+def listen(stage):
+    """A list that fills with what trompe logs."""
+    messages = []
+    handler = logging.Handler()
+    handler.emit = lambda record: messages.append(record.getMessage())
+    logging.getLogger("trompe").addHandler(handler)
+    stage.defer(lambda: logging.getLogger("trompe").removeHandler(handler))
+    return messages
+
+
+def triangles_drawn(stage):
+    """By the horizon, in the next frame."""
+    stage.step()
+    culled = stage.base.cam.node().get_display_region(0).make_cull_result_graph()
+    nodes = p3d.NodePath(culled).find_all_matches("**/+GeomNode")
+    geoms = [geom for node in nodes for geom in node.node().get_geoms()]
+    geoms = [geom for geom in geoms if geom.get_vertex_data().name == "horizon"]
+    return sum(primitive.get_num_faces() for geom in geoms for primitive in geom.get_primitives())
