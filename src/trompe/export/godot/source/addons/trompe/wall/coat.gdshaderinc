@@ -1,0 +1,41 @@
+render_mode unshaded, cull_disabled, shadows_disabled;
+
+uniform sampler2D picture : filter_linear, repeat_disable;
+// These are in the mesh's own space, so the picture goes wherever the mesh does.
+uniform mat4 projector;
+// Where a sharper picture lies, which another pass draws. All zero if there is none.
+uniform mat4 sharper_projector;
+uniform vec3 spot;
+uniform float opacity = 1.0;
+
+varying vec3 in_picture;
+varying vec3 in_sharper;
+varying vec3 to_spot;
+
+bool is_within(vec3 place) {
+	return place.z > 0.0 && place.xy == clamp(place.xy, 0.0, place.z);
+}
+
+void vertex() {
+	in_picture = (projector * vec4(VERTEX, 1.0)).xyw;
+	in_sharper = (sharper_projector * vec4(VERTEX, 1.0)).xyw;
+	to_spot = (MODELVIEW_MATRIX * vec4(spot - VERTEX, 0.0)).xyz;
+}
+
+void fragment() {
+	vec3 light = textureLod(picture, in_picture.xy / in_picture.z, 0.0).rgb;
+	vec3 normal = cross(normalize(dFdx(VERTEX)), normalize(dFdy(VERTEX)));
+	bool faces_away = dot(normal, to_spot) * dot(normal, VERTEX) > 0.0;
+	if (faces_away || !is_within(in_picture) || is_within(in_sharper)) {
+		discard;
+	}
+	if (OUTPUT_IS_SRGB) {
+		// Undoes Compatibility's own curve, which is not quite sRGB's.
+		light = pow((light + 0.055) / 1.055, vec3(2.4));
+	}
+	// Thick fog of the picture's colour is the one output that Godot neither fogs nor converts.
+	FOG = vec4(light, 1.0);
+#ifdef FADING
+	ALPHA = opacity;
+#endif
+}
