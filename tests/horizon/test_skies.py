@@ -80,7 +80,9 @@ def test_it_shows_against_the_skybox_of_simplepbr(stage):
     assert_alike(world.trick(), world.truth(), "skybox", wrong_pixels=24)
 
 
-@pytest.mark.parametrize("fog", [FOG, (0, 0, 0), (1, 1, 1), (0.5, 0.5, 0.5), (0.78, 0.8, 0.8)])
+@pytest.mark.parametrize(
+    "fog", [FOG, (0, 0, 0), (1, 1, 1), (0.5, 0.5, 0.5), (0.72, 0.74, 0.8), (0.42, 0.5, 0.6)]
+)
 @in_hosts("plain")
 def test_our_sky_follows_the_fog_and_stands_out_from_it(stage, fog):
     atmosphere = trompe.Atmosphere(FAR)
@@ -90,7 +92,7 @@ def test_our_sky_follows_the_fog_and_stands_out_from_it(stage, fog):
     atmosphere.color = fog
     column = stage.picture()[:, WIDTH // 2]
     assert np.abs(column[-1] - 255 * np.array(fog[:3])).max() <= 1
-    assert np.abs(column[HEIGHT // 2 - 1] - column[-1]).max() > 20
+    assert np.abs(column[: HEIGHT // 2] - column[-1]).max(axis=1).min() > 20
     assert np.abs(np.diff(column[: HEIGHT // 2], axis=0)).max() < 8
 
 

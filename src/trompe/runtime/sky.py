@@ -19,7 +19,8 @@ from trompe.runtime.backdrop import (
 )
 from trompe.runtime.shaders import load_shader
 
-DEFAULT_FOG = (0.52, 0.61, 0.72)
+DEFAULT_FOG = (0.42, 0.5, 0.6)
+PALE = 0.75
 PALETTE_TAG = "trompe-sky"
 OPAQUE = math.log(255)
 """Density times distance at which exponential fog leaves 1/255 of a surface."""
@@ -35,12 +36,15 @@ class Palette:
         scene_fog = fog_of(state)
         fog = p3d.LVector3f((scene_fog.get_color() if scene_fog else rgba(DEFAULT_FOG)).xyz)
         brightness = fog.dot((0.3, 0.6, 0.1))
-        blue = p3d.LVector3f(0.3, 0.6, 1.2) * (0.05 + 0.8 * brightness)
-        # Silhouettes stand dark against a glow, unless the fog is too pale to be outshone.
-        glow = fog + (p3d.LVector3f(1.0, 0.98, 0.94) - fog) * (0.1 + 0.8 * brightness)
-        skyline = glow if brightness < 0.8 else (fog + blue) / 2
+        # The whole sky is lighter than the fog, or else darker: where it crossed over,
+        # silhouettes would vanish.
+        if brightness < PALE:
+            skyline = fog + (p3d.LVector3f(1.0, 0.98, 0.94) - fog) * (0.12 + 0.9 * brightness)
+        else:
+            skyline = fog * 0.5 + p3d.LVector3f(0.15, 0.25, 0.45)
+        bluer = p3d.LVector3f(0.6 * skyline.x, 0.8 * skyline.y, min(1.12 * skyline.z, 1))
         return Gradient(
-            fog * 0.25 + blue * 0.75 if self.zenith is None else self.zenith,
+            bluer if self.zenith is None else self.zenith,
             skyline if self.skyline is None else self.skyline,
             fog,
         )
