@@ -1,7 +1,7 @@
 PYTHON ?= $(shell scripts/find-python)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench graphics test-tools
+.PHONY: demo pictures test lint bench graphics test-tools
 
 demo: .venv/installed graphics
 	$(BIN)/trompe demo
@@ -16,6 +16,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev test-tools
 	$(BIN)/python -m benchmarks $(ARGS)
+
+pictures: .venv/installed graphics
+	$(BIN)/python scripts/pictures.py docs/images
 
 graphics:
 	@scripts/system-packages libegl1 libgl1 libopengl0 libgl1-mesa-dri

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from trompe import TrompeError, __version__
-from trompe.cli import bake, compare, export, inspect, view
+from trompe.cli import bake, compare, demo, export, inspect, view
 
-COMMANDS: list[ModuleType] = [inspect, bake, view, compare, export]
+COMMANDS: list[ModuleType] = [demo, inspect, bake, view, compare, export]
 INTERRUPTED = 130
 
 

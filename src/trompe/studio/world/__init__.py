@@ -10,7 +10,7 @@ from trompe.studio.world.land import RANGES, Land, islet, mountain_range, sea
 from trompe.studio.world.plan import Plan
 from trompe.studio.world.town import Street, build_town
 
-FAR = 280.0
+FAR = 250.0
 """The far plane that the island is laid out for."""
 
 
@@ -34,28 +34,29 @@ def island_city() -> tuple[Level, float]:
 
 
 def _raise_corridor(plan: Plan) -> None:
-    plan.put("corridor/terrace", corridor.terrace().mesh())
+    plan.put("corridor/terrace", corridor.terrace().mesh(), turn=corridor.HEADING)
     for y, color in zip(corridor.DOORWAYS, corridor.COLORS, strict=True):
-        plan.put("corridor/doorway", corridor.doorway(color).mesh(), (0, y, corridor.FLOOR))
+        mesh = corridor.doorway(color).mesh()
+        plan.put("corridor/doorway", mesh, corridor.in_world(0, y), corridor.HEADING)
     for y in range(round(corridor.BACK - corridor.STAIRS) - 4, 1, 4):
-        plan.claim(0, y, corridor.HALF_WIDTH + 2.5)
+        plan.claim(*corridor.in_world(0, y)[:2], corridor.HALF_WIDTH + 2.5)
 
 
 def _raise_landmarks(plan: Plan, land: Land) -> None:
     """Each site is x, y, turn and scale."""
     for build, radius, sites in (
-        (landmarks.cathedral, 52, [(28, 500, -52, 1)]),
-        (landmarks.castle, 52, [(300, 560, -20, 1)]),
-        (landmarks.campanile, 7, [(62, 122, 12, 1), (150, 690, 0, 1.7), (330, -60, 30, 1.2)]),
+        (landmarks.cathedral, 52, [(40, 490, -48, 1)]),
+        (landmarks.castle, 52, [(245, 590, -20, 1.1)]),
+        (landmarks.campanile, 7, [(76, 108, 12, 1.05), (60, 760, 0, 1.7), (330, 90, 30, 1.2)]),
         (
             landmarks.domed_church,
             19,
-            [(104, 196, -70, 1.1), (440, 330, 0, 1.5), (-90, -150, 0, 1.2)],
+            [(88, 178, -70, 1), (480, 400, 0, 1.5), (-50, -90, 0, 1)],
         ),
-        (landmarks.steeple, 13, [(102, 345, -60, 1.15), (250, 310, -80, 1), (140, -140, 20, 1)]),
-        (landmarks.onion_tower, 7, [(-32, 410, 0, 1.1), (185, 470, 20, 1.1), (400, 110, 0, 1.2)]),
-        (landmarks.watchtower, 7, [(140, 405, 10, 1.3), (205, 215, 0, 1), (-170, -40, 0, 1)]),
-        (landmarks.windmill, 12, [(385, 490, -35, 1.3), (440, 500, -40, 1.3)]),
+        (landmarks.steeple, 13, [(98, 350, -60, 1.1), (270, 330, -80, 1.1), (140, -60, 20, 1)]),
+        (landmarks.onion_tower, 7, [(-32, 410, 0, 1.1), (185, 300, 20, 1), (430, 690, 0, 1.4)]),
+        (landmarks.watchtower, 7, [(132, 420, 10, 1), (235, 215, 0, 0.9), (-105, -20, 0, 0.8)]),
+        (landmarks.windmill, 12, [(305, 520, -35, 1.3), (345, 535, -40, 1.3)]),
     ):
         mesh = build().mesh()
         for x, y, turn, scale in sites:
@@ -73,7 +74,7 @@ def _raise_bridge(plan: Plan, random: np.random.Generator) -> None:
     plan.put("land/islet", islet(random, 62, 27).mesh(), (-282, 402, 0))
     plan.put("landmarks/lighthouse", landmarks.lighthouse().mesh(), (-286, 402, 27), 180, 1.15)
     stack = islet(random, 13, 17).mesh()
-    for x, y, scale in ((-352, 385, 1), (-378, 392, 0.55), (-520, 760, 2.2), (-330, 40, 0.8)):
+    for x, y, scale in ((-352, 385, 1), (-378, 392, 0.55), (-520, 760, 2.2), (-190, -40, 0.8)):
         plan.put("land/stack", stack, (x, y, 0), x, scale)
 
 
@@ -91,9 +92,9 @@ def _launch_boats(plan: Plan, land: Land, random: np.random.Generator) -> None:
         props.sloop(color, sail).mesh() for color, sail in zip(colors[1::-1], sails, strict=True)
     ]
     for number, (x, y, turn) in enumerate(
-        [(-6, 128, 200), (-78, 118, 160), (4, 190, 30), (-150, 215, 190), (-120, 330, 0)]
+        [(3, 118, 200), (-80, 108, 160), (-4, 185, 30), (-150, 215, 190), (-120, 330, 0)]
     ):
         plan.put("boats/sloop", sloops[number % 2], (x, y, 0), turn)
     ship = props.tall_ship().mesh()
-    for x, y, turn in ((-48, 168, 200), (-640, 700, 10), (-420, -120, 100)):
-        plan.put("boats/ship", ship, (x, y, 0), turn)
+    for x, y, turn in ((-36, 142, 205), (-640, 700, 10), (-420, 210, 100)):
+        plan.put("boats/ship", ship, (x, y, 0), turn, 0.7 if y < 200 else 1.2)

@@ -1,4 +1,7 @@
-"""The corridor of doorways. It runs along Y, on a terrace, to a lookout over the harbour."""
+"""The corridor of doorways, on a terrace that ends in a lookout over the harbour.
+
+In its own frame it runs along Y. In the world it is turned about the origin, toward the sun.
+"""
 
 import itertools
 import math
@@ -9,18 +12,28 @@ from trompe.studio.world import palette, props
 from trompe.studio.world.palette import Finish, Paint, darker, paint
 from trompe.studio.world.shapes import Point, Shape, arch_curve
 
+HEADING = 24.0
 FLOOR = 27.0
 HALF_WIDTH = 7.5
 BACK = -62.0
 """Where the terrace meets the stairs down to the town. It ends in a half circle round y = 0."""
-STAIRS = 22.0
+STAIRS = 30.0
 DOORWAYS = (-42.0, -34.0, -26.0, -18.0, -10.0)
 TRICK_DOORWAY = DOORWAYS[2]
 OPENING = (3.6, 5.0)
 WALL = (6.4, 0.7, 6.3)
 COLORS = [paint(code) for code in (0xE2654A, 0xF0B445, 0x2F9A9A, 0xE8799A, 0xF6E6C8)]
-CARPET = paint(0xB8262F)
-LANTERNS = [(x, y - 0.75, FLOOR + 3.1) for y in DOORWAYS for x in (-2.65, 2.65)]
+CARPET = paint(0xA8222F)
+LANTERN_HEIGHT = 3.1
+
+
+def in_world(x: float, y: float, over_floor: float = 0.0) -> Point:
+    cos, sin = math.cos(math.radians(HEADING)), math.sin(math.radians(HEADING))
+    return x * cos - y * sin, x * sin + y * cos, FLOOR + over_floor
+
+
+def lanterns() -> list[Point]:
+    return [in_world(x, y - 0.75, LANTERN_HEIGHT) for y in DOORWAYS for x in (-2.65, 2.65)]
 
 
 def terrace() -> Shape:
@@ -44,14 +57,14 @@ def terrace() -> Shape:
     stairs = Shape()
     stairs.slab(
         (0, 0, 0),
-        [(0, 0), (STAIRS, 0), (STAIRS, FLOOR - 9), (0, FLOOR)],
+        [(0, 0), (STAIRS, 0), (STAIRS, FLOOR - 13), (0, FLOOR)],
         2 * HALF_WIDTH,
         palette.PAVING,
     )
     shape.add(stairs, (0, BACK, 0), -90)
     for y in DOORWAYS:
         for side in (-1, 1):
-            shape.add(_potted_tree(), (side * 2.75, y - 3.2, FLOOR))
+            shape.add(_potted_tree(), (side * 2.9, y - 1.1, FLOOR), scale=0.9)
     return shape
 
 
@@ -67,7 +80,7 @@ def doorway(color: Paint) -> Shape:
     shape.add(coping, (0, 0, height + 0.16), 90)
     for side in (-1, 1):
         shape.box((side * 2.68, 0, 0), (1.16, depth + 0.12, 0.9), palette.STONE)
-        shape.add(props.lantern(), (side * 2.65, -0.75, 3.1), scale=0.8)
+        shape.add(props.lantern(), (side * 2.65, -0.75, LANTERN_HEIGHT), scale=0.8)
         shape.rod((side * 2.65, -0.3, 2.6), (side * 2.65, -0.75, 2.8), 0.05, palette.IRON)
     return shape
 

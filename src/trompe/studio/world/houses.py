@@ -61,7 +61,7 @@ def house(random: np.random.Generator, number: int) -> House:
 
 
 def pick(random: np.random.Generator, choices: Sequence[Choice]) -> Choice:
-    return choices[random.integers(len(choices))]
+    return choices[int(random.integers(len(choices)))]
 
 
 def hip_roof(
@@ -85,7 +85,7 @@ def gable_roof(span: float, length: float, rise: float, wall: Paint, tiles: Pain
     return roof
 
 
-def pane(random: np.random.Generator, lit: float = 0.36) -> Paint:
+def pane(random: np.random.Generator, lit: float = 0.45) -> Paint:
     return pick(random, palette.LIT_PANES) if random.random() < lit else palette.DARK_PANE
 
 
@@ -149,20 +149,20 @@ def _facade(
 
 def _window(facade: Shape, random: np.random.Generator, x: float, z: float, shutter: Paint) -> None:
     facade.panel((x, -0.03, z - 0.05), 1.16, 1.72, palette.TRIM)
-    facade.box((x, -0.1, z - 0.14), (1.35, 0.24, 0.12), palette.TRIM)
+    sill = [(-0.22, z - 0.14), (-0.22, z - 0.02), (0, z)]
+    facade.skin([[(x - 0.68, *edge), (x + 0.68, *edge)] for edge in sill], palette.TRIM)
     is_shut = random.random() < 0.15
     glass = pane(random)
     for side in (-1, 1):
         facade.panel((x + side * (0.24 if is_shut else 0.78), -0.08, z), 0.45, 1.55, shutter)
         if not is_shut:
-            facade.panel((x + side * 0.24, -0.06, z), 0.43, 1.0, glass)
-            facade.panel((x + side * 0.24, -0.06, z + 1.05), 0.43, 0.5, glass)
+            facade.panel((x + side * 0.24, -0.06, z), 0.43, 1.55, glass)
 
 
 def _balcony(facade: Shape, random: np.random.Generator, x: float, z: float) -> None:
     facade.box((x, -0.45, z), (2.2, 0.9, 0.14), palette.TRIM)
-    facade.box((x, -0.86, z + 1), (2.2, 0.06, 0.06), palette.IRON)
-    for bar in np.linspace(-1.06, 1.06, 9):
+    facade.panel((x, -0.86, z + 1), 2.2, 0.07, palette.IRON)
+    for bar in np.linspace(-1.06, 1.06, 7):
         facade.panel((x + bar, -0.86, z), 0.05, 1, palette.IRON)
     if random.random() < 0.6:
         facade.box((x, -0.98, z + 0.7), (1.5, 0.3, 0.32), palette.BLOSSOM)

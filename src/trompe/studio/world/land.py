@@ -12,12 +12,12 @@ from trompe.studio.world import palette
 from trompe.studio.world.shapes import Array, Shape, landscape
 
 COAST = [
-    *[(-250, -60), (-170, 20), (-90, 52), (-25, 66), (22, 84), (44, 125), (42, 180), (22, 240)],
-    *[(-8, 310), (-48, 370), (-85, 430), (-80, 520), (-30, 640), (90, 760), (290, 810)],
-    *[(490, 730), (600, 520), (610, 260), (540, 0), (390, -200), (150, -300), (-90, -290)],
-    (-230, -190),
+    *[(-135, -40), (-110, 20), (-70, 46), (-25, 62), (22, 80), (42, 118), (40, 170), (22, 230)],
+    *[(-8, 300), (-48, 365), (-85, 430), (-95, 540), (-60, 690), (70, 830), (290, 880)],
+    *[(520, 810), (650, 610), (630, 380), (480, 170), (320, 10), (170, -130), (20, -175)],
+    (-90, -130),
 ]
-HILLS = [(300, 560, 150, 92), (215, 170, 125, 44), (40, 520, 110, 20), (10, -70, 85, 17)]
+HILLS = [(245, 590, 150, 92), (205, 215, 115, 40), (60, 520, 110, 20), (30, -60, 70, 13)]
 """x, y, radius and height."""
 QUAY_HEIGHT = 1.8
 QUAY_WIDTH = 13.0
@@ -26,17 +26,19 @@ TOWN_LINE = 62.0
 MIDDLE = (150.0, 250.0)
 SEA_RADIUS = 4600.0
 RANGES = [
-    (1250, -95, -37, 150),
-    (1500, -24, 60, 215),
-    (2100, -70, 5, 330),
-    (2300, 15, 130, 470),
-    (3000, -120, 40, 600),
-    (4000, -50, 100, 1120),
-    (3600, -190, -75, 520),
-    (2000, 150, 215, 210),
+    (1150, -100, -47, 170),
+    (1500, -32, 70, 250),
+    (1700, -85, -38, 300),
+    (2300, -60, 20, 250),
+    (2200, 5, 130, 480),
+    (3000, -125, -30, 640),
+    (3900, -24, 70, 900),
+    (4000, -62, -5, 470),
+    (3400, -195, -105, 560),
+    (1900, 120, 200, 260),
 ]
 """Distance from the middle, first and last bearing, and height."""
-_CORNER, _STEP, _SAMPLES = np.array([-320.0, -360.0]), 4.0, (250, 310)
+_CORNER, _STEP, _SAMPLES = np.array([-200.0, -240.0]), 4.0, (230, 300)
 
 
 class Land:
@@ -106,13 +108,13 @@ def sea() -> Mesh:
 def mountain_range(
     random: np.random.Generator, distance: float, first: float, last: float, height: float
 ) -> Mesh:
-    columns = round(2.2 * (last - first))
+    columns = round(2.5 * (last - first))
     along, across = np.meshgrid(np.linspace(0, 1, columns), np.linspace(-1, 1, 7))
     length = math.radians(last - first) * distance
     crest = (
-        _crags(random, along[0], length / height / 2.6) * np.sin(np.pi * along[0]).clip(0) ** 0.6
+        _crags(random, along[0], length / height / 2.1) * np.sin(np.pi * along[0]).clip(0) ** 0.6
     )
-    z = height * crest / crest.max() * (1 - np.abs(across)) ** 1.25 - 3
+    z = height * crest / crest.max() * (1 - np.abs(across)) ** 1.15 - 3
     spurs = 0.5 + _crags(random, along[0], length / height)
     radius = distance + across * spurs * min(0.9 * height, 380)
     bearing = np.radians(first + along * (last - first))
@@ -145,7 +147,7 @@ def _crags(random: np.random.Generator, along: Array, peaks: float) -> Array:
         count = math.ceil(2 * peaks * 2.1**octave) + 1
         knots = (np.arange(count) + random.uniform(-0.3, 0.3, count)) / (count - 1)
         heights = random.uniform(0, 0.6, count) + 0.4 * (np.arange(count) % 2)
-        line += 0.6 * 0.42**octave * np.interp(along, knots, heights)
+        line += 0.6 * 0.46**octave * np.interp(along, knots, heights)
     return line
 
 

@@ -86,7 +86,7 @@ def cathedral() -> Shape:
 def castle() -> Shape:
     shape, side = Shape(), Shape()
     side.box((0, -42, -30), (49, 4, 43), palette.STONE)
-    for x in np.linspace(-18, 18, 9):
+    for x in np.linspace(-18, 18, 9).tolist():
         side.box((x, -43, 13), (2.4, 2, 2.2), palette.STONE)
     side.add(_turret(5.5, 22), (24.2, -42, 0))
     shape.around(side, 6)
@@ -143,8 +143,8 @@ def bridge(spans: int, span: float, height: float) -> Shape:
     shape = Shape()
     for index in range(spans):
         shape.add(bay, ((index + 0.5) * span, 0, 0))
-    for x in (0, spans * span):
-        shape.add(_turret(4.6, height + 7), (x, 0, 0))
+    for end in (0.0, spans * span):
+        shape.add(_turret(4.6, height + 7), (end, 0, 0))
     return shape
 
 

@@ -11,7 +11,7 @@ from trompe.studio.world.plan import Plan
 from trompe.studio.world.shapes import Array
 
 KINDS_OF_HOUSE = 33
-ROWS = np.arange(15.0, 290, 18.5)
+ROWS = np.arange(15.0, 310, 18.5)
 """How far each row of houses is from the sea."""
 
 
@@ -79,19 +79,21 @@ def _line_with_houses(
 
 
 def _height_limit(x: float, y: float) -> float:
-    """Roofs stay below the line from the lookout to the harbour."""
-    distance = math.hypot(x, min(y - corridor.BACK, 0) + max(y, 0))
-    if y < -20 or distance > 110 or x > 0.6 * y + 25:
-        return math.inf if distance > 40 else corridor.FLOOR + distance / 4
-    return corridor.FLOOR - 1 - 0.15 * distance
+    """Roofs stay under the terrace's rail, and under the line from the lookout to the harbour."""
+    if y > -10 and x < 0.75 * y + 20 and (distance := math.hypot(x, y)) < 100:
+        return corridor.FLOOR - 4 - 0.13 * distance
+    from_terrace = min(
+        math.dist((x, y), corridor.in_world(0, along)[:2]) for along in (0, -25, -50)
+    )
+    return corridor.FLOOR - 2 + (from_terrace / 22) ** 2
 
 
 def _plant(plan: Plan, land: Land, random: np.random.Generator, trees: list[Mesh]) -> None:
-    wood = random.normal((300, 560), 75, (420, 2))
-    gardens = random.normal((0, -10), 42, (170, 2))
+    wood = random.normal((245, 590), 75, (420, 2))
+    gardens = random.normal((0, -10), 42, (110, 2))
     spots = np.r_[wood, gardens]
     for (x, y), z, inland in zip(spots, land.height(spots), land.inland(spots), strict=True):
-        if inland > 8 and plan.is_free(x, y, 3.2) and z + 9 < _height_limit(x, y):
+        if inland > 8 and plan.is_free(x, y, 3.2) and z + 12 < _height_limit(x, y):
             _tree(plan, random, trees, x, y, z)
 
 

@@ -1,0 +1,55 @@
+"""The demo in a window."""
+
+from panda3d import core as p3d
+
+from trompe.studio import player
+from trompe.studio.demo.island import ENTRANCE, HAZE, LOOKOUT, Island, Picture
+from trompe.studio.overlay import Overlay
+
+KEYS = [
+    ("1 2 3", "short, horizon, true picture"),
+    ("H", "haze on, off"),
+    ("P", "painted wall on, off"),
+    ("L, R", "to the lookout, the corridor"),
+]
+CAPTIONS = {
+    "short": "Far plane at {far:g} m",
+    "horizon": "Far plane at {far:g} m, with the horizon",
+    "true": "True picture: no far plane",
+}
+
+
+class Game:
+    def __init__(self, island: Island) -> None:
+        self._island, base = island, island.base
+        self._overlay = Overlay(base, [*KEYS, *player.KEYS, ("Q", "quit")])
+        self._show("horizon")
+        self._overlay.say("Run down the carpet: the view is at the far end.")
+        for key, picture in zip("123", CAPTIONS, strict=True):
+            base.accept(key, self._show, [picture])
+        base.accept("h", self._switch_haze)
+        base.accept("p", self._switch_wall)
+        base.accept("l", island.player.place, list(LOOKOUT))
+        base.accept("r", island.player.place, list(ENTRANCE))
+        base.accept("q", base.userExit)
+        base.task_mgr.add(self._advance, "demo", sort=20)
+
+    def _advance(self, task: p3d.PythonTask) -> int:
+        joke = self._island.joke
+        if joke.since_bump == 0:
+            self._overlay.say("That doorway is a painting. Step aside and see.")
+        self._island.advance(min(p3d.ClockObject.get_global_clock().dt, player.LONGEST_FRAME))
+        return task.DS_cont
+
+    def _show(self, picture: Picture) -> None:
+        self._island.show(picture)
+        self._overlay.set_status(CAPTIONS[picture].format(far=self._island.far))
+
+    def _switch_haze(self) -> None:
+        self._island.set_haze(0.0 if self._island.horizon.haze else HAZE)
+        self._overlay.say("Haze on" if self._island.horizon.haze else "Haze off")
+
+    def _switch_wall(self) -> None:
+        joke = self._island.joke
+        joke.set_up(armed=not joke.armed)
+        self._overlay.say("Painted wall on" if joke.armed else "Painted wall off")
