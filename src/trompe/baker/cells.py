@@ -7,19 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.baker.arrays import Floats, Ints, Mask, boxes_of, starts_of
+from trompe.baker.cores import BOX_CORNERS
 from trompe.baker.grid import Grid
 from trompe.baker.ground import Ground
 from trompe.baker.packing import with_pieces
 from trompe.baker.profiles import Skyline
-from trompe.baker.sightlines import survey
+from trompe.baker.sightlines import UNSEARCHED_STEPS, survey
 from trompe.baker.stacks import stacks_of
 from trompe.baker.work import Workers
 from trompe.silhouettes.assembly import assemble
 from trompe.silhouettes.choice import SKIP, Choice
 from trompe.silhouettes.data import Silhouettes
 
-DIRECTIONS = 180
-TASKS = 18
+DIRECTIONS = 120
+TASKS = 20
 CELLAR = 0.02
 """How deep a piece may reach under the ground and still count as standing on it, in far planes."""
 
@@ -29,6 +30,7 @@ def with_cells(
     ground: Ground,
     is_ground: Mask,
     see_through: Mask,
+    is_trim: Mask,
     coarse_details: Ints,
     tolerance: float,
     workers: Workers,
@@ -40,27 +42,32 @@ def with_cells(
     searched = np.flatnonzero(~is_ground & above)
     if not len(searched):
         return baked
-    stack, stacks = stacks_of(boxes[searched], baked.distance / 3)
-    order = np.argsort(stack, kind="stable")
-    searched, stack = searched[order], stack[order]
-    stack_boxes = boxes_of(stack, boxes[searched, 0], boxes[searched, 1], stacks)
+    bodies, trims = searched[~is_trim[searched]], searched[is_trim[searched]]
+    body_stack, stacks = stacks_of(boxes[bodies], baked.distance / 3)
+    order = np.argsort(body_stack, kind="stable")
+    bodies, body_stack = bodies[order], body_stack[order]
+    searched, stack = np.r_[bodies, trims], np.r_[body_stack, stacks + np.arange(len(trims))]
+    stack_boxes = boxes_of(stack, boxes[searched, 0], boxes[searched, 1], stacks + len(trims))
 
-    choice = Choice(searched, coarse_details[searched])
+    choice = Choice(bodies, coarse_details[bodies])
     vertices, triangles = assemble(baked, choice)
     _, vertex_counts, _, triangle_counts = baked.detail_ranges[choice.details].T
     walls = np.ptp(vertices[triangles, 2], axis=1) > tolerance / 2
-    walls &= ~see_through[searched].repeat(triangle_counts)
+    walls &= ~see_through[bodies].repeat(triangle_counts)
+    # Trim hides nothing, and its coarse detail may be empty: its box's corners stand for it.
+    trim_corners = boxes[trims][:, BOX_CORNERS[::2], np.arange(3)].reshape(-1, 3)
+    point_counts = np.r_[np.bincount(body_stack, vertex_counts), np.full(len(trims), 4)]
     skyline = Skyline(
         ground,
-        np.ascontiguousarray(vertices.T),
-        starts_of(np.bincount(stack, vertex_counts).astype(np.intp)),
+        np.ascontiguousarray(np.concatenate([vertices, trim_corners]).T),
+        starts_of(point_counts.astype(np.intp)),
         stack_boxes[:, 1, 2],
         np.ascontiguousarray(triangles[walls].T, np.int32),
-        stack.repeat(triangle_counts)[walls].astype(np.int32),
+        body_stack.repeat(triangle_counts)[walls].astype(np.int32),
         tolerance,
     )
     grid = Grid.over(stack_boxes, float(np.nanmin(ground.height)), baked.distance)
-    table = _near_columns(stack_boxes, grid)
+    table = _near_columns(stack_boxes, grid, UNSEARCHED_STEPS * ground.spacing)
     tasks = [(skyline, grid, range(turn, DIRECTIONS, TASKS), DIRECTIONS) for turn in range(TASKS)]
     for entries, layers in workers.run("Finding the skyline", survey, tasks):
         table.ravel()[entries] |= layers
@@ -82,9 +89,9 @@ def with_cells(
     )
 
 
-def _near_columns(boxes: Floats, grid: Grid) -> NDArray[np.uint16]:
+def _near_columns(boxes: Floats, grid: Grid, within: float) -> NDArray[np.uint16]:
     """The (columns, stacks) table, with every layer set where a stack is too near to search for."""
-    low, high = boxes[:, 0] - grid.always_within, boxes[:, 1] + grid.always_within
+    low, high = boxes[:, 0] - within, boxes[:, 1] + within
     x, y = (
         [(low[:, axis] < end) & (high[:, axis] > start) for start, end in pairwise(edges)]
         for axis, edges in enumerate(grid.edges[:2])

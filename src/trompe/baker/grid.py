@@ -1,6 +1,7 @@
 """The cells that the eye may be in: square columns, cut into layers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ MOST_COLUMNS = 22
 LAYERS_TO_THE_ROOFS = 5
 MOST_LAYERS = 10
 LAYER_GROWTH = 1.6
+HEIGHT_STEPS = 4096
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,6 @@ class Grid:
     edges: tuple[Floats, Floats, Floats]
     """The outermost columns and the top layer have no end."""
     cell_width: float
-    always_within: float
-    """What is this near a column is listed in it without a search."""
 
     @staticmethod
     def over(boxes: Floats, floor: float, distance: float) -> "Grid":
@@ -39,7 +39,7 @@ class Grid:
             thickness *= LAYER_GROWTH if z[-1] >= roofs else 1
             z.append(z[-1] + thickness)
         edges = x.astype(np.float32), y.astype(np.float32), np.float32([*z, FAR_AWAY])
-        return Grid(edges, width, distance / 4)
+        return Grid(edges, width)
 
     @property
     def columns(self) -> int:
@@ -51,14 +51,28 @@ class Grid:
 
     def column_at(self, x: Floats, y: Floats) -> Ints:
         column, row = (
-            ((values - edges[1]) / self.cell_width + 1).clip(0, len(edges) - 2).astype(np.intp)
+            _step_of(values, edges[1] - self.cell_width, self.cell_width, len(edges) - 1)
             for values, edges in zip((x, y), self.edges[:2], strict=True)
         )
         return column * (len(self.edges[1]) - 1) + row
 
     def layers_between(self, low: Floats, high: Floats) -> Ints:
         """A bit for each layer that the range of heights touches."""
-        bits = np.zeros(len(low), np.uint16)
-        for layer, (bottom, top) in enumerate(zip(self.edges[2], self.edges[2][1:], strict=False)):
-            bits |= ((low < top) & (high >= bottom)) * np.uint16(1 << layer)
-        return bits
+        start, step, above, below = self._layer_tables
+        bits: Ints = above.take(_step_of(low, start, step, HEIGHT_STEPS))
+        return bits & below.take(_step_of(high, start, step, HEIGHT_STEPS))
+
+    @cached_property
+    def _layer_tables(self) -> tuple[float, float, Ints, Ints]:
+        """For each fine step of height, the layers that reach above its foot and below its top."""
+        z = self.edges[2]
+        step = float(z[-2] - z[0]) / (HEIGHT_STEPS - 4)
+        start = float(z[0]) - 2 * step
+        feet = start + step * np.arange(HEIGHT_STEPS)[:, None]
+        bits = 1 << np.arange(self.layers)
+        above, below = (z[1:] > feet) @ bits, (z[:-1] < feet + step) @ bits
+        return start, step, above.astype(np.uint16), below.astype(np.uint16)
+
+
+def _step_of(values: Floats, start: float, step: float, count: int) -> Ints:
+    return np.minimum(np.maximum((values - start) / step, 0), count - 1).astype(np.intp)

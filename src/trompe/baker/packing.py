@@ -29,6 +29,7 @@ class Packer:
     def __init__(self) -> None:
         self._rungs: list[Rung] = []
         self._pieces: list[tuple[NDArray[Any], ...]] = []
+        self.is_trim: list[bool] = []
         self.gate_box: Floats = np.zeros((2, 2, 3), np.float32)
         self.gate_from: Floats = np.array([0, FAR_AWAY], np.float32)
 
@@ -45,6 +46,7 @@ class Packer:
         scales: Floats,
         names: Ints,
         gates: tuple[int, int] = (ALWAYS_PASSED, NEVER_PASSED),
+        is_trim: bool = False,
     ) -> None:
         """Pieces that place one run of details, finest first."""
         vertices = np.concatenate([rung[1] for rung in rungs])
@@ -58,6 +60,7 @@ class Packer:
             self._pieces.append(
                 (run, matrices, scales, boxes, np.tile(gates, (len(run), 1)), names)
             )
+            self.is_trim += [is_trim] * len(run)
             for start, points, triangles in rungs:
                 if crowded:
                     triangles = np.array_split(triangles, shares)[share]

@@ -10,13 +10,15 @@ from trompe.baker.arrays import (
     Ints,
     footprint,
     index_of_least,
+    least,
     members,
     renumber,
     starts_of,
 )
 from trompe.baker.patch import Patch
 from trompe.baker.stacks import stacks_of
-from trompe.baker.topology import shells_of, weld
+from trompe.baker.topology import edges_of, linked_sets, weld
+from trompe.baker.vectors import cross, dot, length
 from trompe.level import Level, Mesh
 
 Y_UP_TO_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float64)
@@ -136,7 +138,7 @@ def _merge(merged: list[tuple[Mesh, Ints]], matrices: Floats, grid: float) -> Pa
 
 def _objects_and_surfaces(world: Patch, distance: float) -> tuple[Patch, Ints, Patch]:
     """Also gives the level placement that each object has most of."""
-    shell, shells = shells_of(world.triangles)
+    shell, shells = bodies_of(world)
     boxes = world.boxes(shell, shells)
     wide = (footprint(boxes) > distance) & (np.bincount(shell) > SURFACE_TRIANGLES)
     objects = world.keeping(~wide[shell])
@@ -151,6 +153,26 @@ def _objects_and_surfaces(world: Patch, distance: float) -> tuple[Patch, Ints, P
     vertices = objects.vertices[corners & 0xFFFFFFFF]
     objects = Patch.of(vertices, triangles.reshape(-1, 3), object_of)
     return objects, sources, world.keeping(wide[shell])
+
+
+def bodies_of(world: Patch) -> tuple[Ints, int]:
+    """Like shells, but terraced houses come apart where their walls lie back to back."""
+    edges, count = edges_of(world.triangles)
+    slots = np.arange(edges.size)
+    first = least(edges.ravel(), slots, count, edges.size)[edges.ravel()]
+    one, other = slots[first != slots], first[first != slots]
+    joined = np.ones(len(one), bool)
+    asked = np.flatnonzero(
+        (np.bincount(edges.ravel())[edges.ravel()[one]] == 2)
+        & (world.labels[one // 3] != world.labels[other // 3])
+    )
+    start, end, mine, theirs = (
+        world.vertices[world.triangles[slot[asked] // 3, (slot[asked] + turn) % 3]].T
+        for slot, turn in ((one, 0), (one, 1), (one, 2), (other, 2))
+    )
+    normals = cross(end - start, mine - start), cross(end - start, theirs - start)
+    joined[asked] = dot(*normals) < 0.999 * length(normals[0]) * length(normals[1])
+    return linked_sets(one[joined] // 3, other[joined] // 3, len(world.triangles))
 
 
 def main_label(groups: Ints, size: int, patch: Patch) -> Ints:

@@ -65,6 +65,7 @@ def silhouettes_of(
     if not len(kept):
         raise too_small
     baked, see_through = with_pieces(baked, kept), see_through[kept]
+    is_trim = np.array(packer.is_trim)[kept]
 
     survey_from = SURVEY_DISTANCE * distance
     spacing = max(distance / SLICES_PER_DISTANCE, float((high - low)[:2].max()) / MOST_SLICES)
@@ -79,6 +80,7 @@ def silhouettes_of(
         ground,
         is_ground[kept],
         see_through[kept],
+        is_trim[kept],
         details_at(baked, survey_from),
         SURVEY_DISTANCE * tolerance,
         workers,
@@ -100,12 +102,16 @@ def _add_objects(
         return
     batch = batch_of(np.bincount(shapes.labels))
     batches = shapes.split(batch[shapes.labels], int(batch[-1]) + 1)
-    tasks = [(replace(p, labels=p.labels - p.labels.min()), tolerance) for p, _ in batches]
+    tasks = [
+        (replace(p, labels=p.labels - p.labels.min()), tolerance, distance / 2) for p, _ in batches
+    ]
     results = workers.run("Simplifying objects", make_chains, tasks)
-    chains = [chain for result in results for chain in result]
-    for chain, uses in zip(chains, members(placed.shape, len(chains)), strict=True):
-        rungs = [
-            (distance * detail.tolerance / tolerance * (index > 0), *detail[1:])
-            for index, detail in enumerate(chain)
-        ]
-        packer.add(rungs, placed.matrix[uses], placed.scale[uses], placed.source[uses])
+    objects = [chains for result in results for chains in result]
+    for chains, uses in zip(objects, members(placed.shape, len(objects)), strict=True):
+        where = placed.matrix[uses], placed.scale[uses], placed.source[uses]
+        for chain in filter(None, chains):
+            rungs = [
+                (distance * detail.tolerance / tolerance * (index > 0), *detail[1:])
+                for index, detail in enumerate(chain)
+            ]
+            packer.add(rungs, *where, is_trim=chain is chains.trim)

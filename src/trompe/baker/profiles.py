@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.baker.arrays import Floats, Ints, Mask, expand, starts_of
+from trompe.baker.arrays import Floats, Ints, Mask, expand, greatest, starts_of
 from trompe.baker.ground import Ground
 from trompe.baker.slices import cut
 
@@ -107,10 +107,26 @@ def profiles_along(skyline: Skyline, angle: float, shift: float) -> Profiles:
     sample = cuts.line * steps + np.where(z0 > z1, s0, s1).astype(np.intp)
     low, high = np.minimum(z0, z1) - skyline.tolerance, np.maximum(z0, z1)
     standing = _standing(target, len(stack), low, high, low <= floor.take(sample))
-    height = floor.copy()
-    with np.errstate(invalid="ignore"):
-        np.maximum.at(height.ravel(), sample[standing], high[standing])
+    walls = greatest(sample[standing], high[standing], floor.size, -np.inf).reshape(floor.shape)
+    height = np.maximum(floor, _narrowed(walls) if NARROW else walls)
     return Profiles(height - skyline.tolerance / 2, stretch, targets, corner, step, side)
+
+
+NARROW = 2
+
+
+def _narrowed(walls: Floats) -> Floats:
+    """Keep of each wall only what the next slice confirms, at about the same place.
+
+    That widens every gap by a slice, so that an alley narrower than their spacing is not missed.
+    """
+    beside = np.roll(walls, -1, axis=0)
+    for reach in (1, 2)[:NARROW]:
+        wider = beside.copy()
+        np.maximum(wider[:, reach:], beside[:, :-reach], out=wider[:, reach:])
+        np.maximum(wider[:, :-reach], beside[:, reach:], out=wider[:, :-reach])
+        beside = wider
+    return np.minimum(walls, beside)
 
 
 def _stretches(floor: Floats, sheet: Ints, spacing: float, tolerance: float) -> Ints:

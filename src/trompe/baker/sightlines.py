@@ -7,6 +7,7 @@ Most wedges close within a few houses, which is why the whole search is linear i
 """
 
 from dataclasses import dataclass, fields
+from itertools import count, product
 
 import numpy as np
 
@@ -16,9 +17,15 @@ from trompe.baker.profiles import Profiles, Skyline, profiles_along
 
 STEEPEST = 1e4
 INDEX_BITS = 13
-HEIGHT_STEPS = 2**17
+HEIGHTS = 2**17
 GOLDEN = (5**0.5 - 1) / 2
-FARTHEST_EYE = 30
+STRIDE = 0.7
+"""The longest, as a share of a cell's width."""
+FIRST_STRIDES = 4
+"""These cover `UNSEARCHED_STEPS` at most, and close most wedges before the costly part begins."""
+UNSEARCHED_STEPS = 14
+NEAR_LEVELS = 4
+FARTHEST_EYE = 16
 """In widths of the level. Wedges that last that far have marked all that they ever will."""
 
 
@@ -43,9 +50,9 @@ class _Summits:
     def __init__(self, profiles: Profiles) -> None:
         height = profiles.height
         self._lowest = np.nanmin(height, initial=np.inf)
-        self._unit = max(np.nanmax(height - self._lowest, initial=0), 1e-6) / HEIGHT_STEPS
+        self._unit = np.float32(max(np.nanmax(height - self._lowest, initial=0), 1e-6) / HEIGHTS)
         self._stretch = profiles.stretch
-        levels = np.nan_to_num((height - self._lowest) / self._unit, nan=-1).astype(np.int32)
+        levels = np.fmax((height - self._lowest) / self._unit, -1).astype(np.int32)
         keys = levels << INDEX_BITS | np.arange(height.shape[1], dtype=np.int32)
         self.blocks = [keys]
         while keys.shape[1] > 1:
@@ -57,23 +64,23 @@ class _Summits:
     def find(self, level: int, block: Ints, wedges: "_Wedges") -> tuple[Floats, Floats, Mask]:
         """Each block's summit: its place, its rise over the wedge's top, and whether it counts."""
         keys = self.blocks[level]
-        key = keys.take(wedges.line * keys.shape[1] + block.clip(0, keys.shape[1] - 1))
+        block = np.minimum(np.maximum(block, 0), keys.shape[1] - 1)
+        key = keys.take(wedges.line * keys.shape[1] + block)
         index = key & (1 << INDEX_BITS) - 1
         stretch = self._stretch.take(wedges.line * self._stretch.shape[1] + index)
-        height = (key >> INDEX_BITS).astype(np.float32) * self._unit + self._lowest
-        counts = (key >= 0) & (stretch == wedges.stretch)
-        return index.astype(np.float32) + 0.5, height - wedges.top, counts
+        rise = (key >> INDEX_BITS).astype(np.float32) * self._unit + (self._lowest - wedges.top)
+        return index.astype(np.float32) + 0.5, rise, stretch == wedges.stretch
 
 
 @dataclass
 class _Wedges:
-    """Slopes are in height per step, rising from the eye toward the stack."""
+    """Places are in steps, and slopes in height per step, rising from the eye toward the stack."""
 
     stack: Ints
     line: Ints
     stretch: Ints
-    start: Floats
-    end: Floats
+    middle: Floats
+    radius: Floats
     top: Floats
     least_slope: Floats
     most_slope: Floats
@@ -86,66 +93,69 @@ class _Wedges:
             setattr(self, field.name, getattr(self, field.name).take(indices))
 
     def pivot(self, slope: Floats) -> Floats:
-        """Where a ray of this slope last touches the stack."""
-        return np.where(slope > 0, self.start, self.end)
+        """Where a ray of this slope last touches the stack: its near edge, if the ray rises."""
+        return self.middle - np.copysign(self.radius, slope)
 
-    def height_at(self, place: Floats, slope: Floats) -> Floats:
-        height: Floats = self.top - slope * (self.pivot(slope) - place)
-        return height
+    def heights_at(self, slope: Floats, *places: Floats) -> list[Floats]:
+        at_zero = self.top - slope * self.pivot(slope)
+        return [at_zero + slope * place for place in places]
 
 
 def _mark_wedges(table: Ints, profiles: Profiles, tops: Floats, grid: Grid) -> None:
     summits = _Summits(profiles)
-    stack, line, start, end = profiles.targets
-    steps = profiles.height.shape[1]
-    middle = ((start + end) / 2).clip(0, steps - 1).astype(np.intp)
-    steepest = np.full(len(stack), STEEPEST * np.hypot(*profiles.step), np.float32)
-    # A summit is known only to the step, so the stack is taken as that much longer.
-    start, end = start - 0.5, end + 0.5
-    stretch, reached = profiles.stretch[line, middle], np.floor(start).astype(np.intp)
-    wedges = _Wedges(stack, line, stretch, start, end, tops[stack], -steepest, steepest, reached)
-
-    for level in range(1, len(summits.blocks)):
-        block = wedges.end.astype(np.intp) >> level
-        for ahead in (1, 2):
-            place, rise, counts = summits.find(level, block + ahead, wedges)
-            slope = rise / np.maximum(place - wedges.pivot(rise), 1e-3)
-            counts &= (place > wedges.end) & (slope > wedges.least_slope)
-            wedges.least_slope = np.where(counts, slope, wedges.least_slope)
-
-    spacing = float(np.hypot(*profiles.step))
-    top_level = min(int(np.log2(max(grid.cell_width / spacing / 2.5, 1))), len(summits.blocks) - 1)
-    turn = 0
-    while len(wedges.stack) and wedges.reached.max() > -FARTHEST_EYE * steps:
-        level = min(1 + turn // 3, top_level)
+    wedges = _open_wedges(profiles, tops)
+    spacing, steps = np.hypot(*profiles.step), profiles.height.shape[1]
+    widest = min(int(np.log2(max(STRIDE * grid.cell_width / spacing, 1))), len(summits.blocks) - 1)
+    for turn in count():
+        if turn == FIRST_STRIDES:
+            _bound_from_behind(wedges, summits, range(NEAR_LEVELS, len(summits.blocks)))
+        elif turn == 0:
+            _bound_from_behind(wedges, summits, range(1, NEAR_LEVELS))
+        if not len(wedges.stack):
+            return
+        level = min(1 + turn // 2, widest)
         block = (wedges.reached - 1) >> level
         # Off the map there is nothing to pass, and the strides can grow.
-        farther = np.minimum(block << level, wedges.reached * 3 // 2)
-        _mark(table, wedges, farther, profiles, grid, len(tops))
+        farther = np.minimum(block << level, wedges.reached * 2)
+        ends = wedges.reached.astype(np.float32), farther.astype(np.float32)
+        highs = wedges.heights_at(wedges.least_slope, *ends)
+        if turn >= FIRST_STRIDES:
+            low = np.minimum(*wedges.heights_at(wedges.most_slope, *ends))
+            middle, line = (ends[0] + ends[1]) / 2, wedges.line.astype(np.float32)
+            x, y = (
+                profiles.corner[axis] + middle * profiles.step[axis] + line * profiles.side[axis]
+                for axis in range(2)
+            )
+            entries = grid.column_at(x, y) * len(tops) + wedges.stack
+            np.bitwise_or.at(table, entries, grid.layers_between(low, np.maximum(*highs)))
+
         place, rise, counts = summits.find(level, block, wedges)
+        counts &= (place < wedges.middle - wedges.radius) & (block >= 0)
         slope = -rise / np.maximum(wedges.pivot(-rise) - place, 1e-3)
-        counts &= (place < wedges.start) & (block >= 0) & (slope < wedges.most_slope)
-        wedges.most_slope = np.where(counts, slope, wedges.most_slope)
+        np.minimum(wedges.most_slope, slope, out=wedges.most_slope, where=counts)
         wedges.reached = farther
-        above_ground = wedges.height_at(farther, wedges.least_slope) >= grid.edges[2][0]
-        wedges.keep((wedges.least_slope < wedges.most_slope) & above_ground)
-        turn += 1
+        is_open = (wedges.least_slope < wedges.most_slope) & (highs[1] >= grid.edges[2][0])
+        wedges.keep(is_open & (farther > -FARTHEST_EYE * steps))
 
 
-def _mark(
-    table: Ints, wedges: _Wedges, farther: Ints, profiles: Profiles, grid: Grid, stacks: int
-) -> None:
-    """Note each wedge in the cells that it crosses on its way to `farther`."""
-    spacing = np.hypot(*profiles.step)
-    if (wedges.start - farther).max() * spacing < grid.always_within:
-        return
-    ends = wedges.reached.astype(np.float32), farther.astype(np.float32)
-    low = np.minimum(*(wedges.height_at(place, wedges.most_slope) for place in ends))
-    high = np.maximum(*(wedges.height_at(place, wedges.least_slope) for place in ends))
-    place = (ends[0] + ends[1]) / 2
-    x, y = (
-        profiles.corner[axis] + place * profiles.step[axis] + wedges.line * profiles.side[axis]
-        for axis in range(2)
-    )
-    entries = grid.column_at(x, y) * stacks + wedges.stack
-    np.bitwise_or.at(table, entries, grid.layers_between(low, high))
+def _open_wedges(profiles: Profiles, tops: Floats) -> _Wedges:
+    stack, line, start, end = profiles.targets
+    # A summit is known only to the step, so the stack is taken as that much longer.
+    middle, radius = (start + end) / 2, (end - start) / 2 + 0.5
+    stretch = profiles.stretch[line, middle.clip(0, profiles.height.shape[1] - 1).astype(int)]
+    steepest = np.full(len(stack), STEEPEST * np.hypot(*profiles.step), np.float32)
+    reached = np.floor(middle - radius).astype(np.intp)
+    return _Wedges(stack, line, stretch, middle, radius, tops[stack], -steepest, steepest, reached)
+
+
+def _bound_from_behind(wedges: _Wedges, summits: _Summits, levels: range) -> None:
+    """Two blocks of each size, doubling away from the stack, leave no step out."""
+    end = wedges.middle + wedges.radius
+    last_step = end.astype(np.intp)
+    for level, ahead in product(levels, (1, 2)):
+        if level < len(summits.blocks):
+            place, rise, counts = summits.find(level, (last_step >> level) + ahead, wedges)
+            slope = rise / np.maximum(place - wedges.pivot(rise), 1e-3)
+            counts &= place > end
+            np.maximum(wedges.least_slope, slope, out=wedges.least_slope, where=counts)
+    wedges.keep(wedges.least_slope < wedges.most_slope)

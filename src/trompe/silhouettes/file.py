@@ -4,6 +4,7 @@ import json
 import math
 import os
 import struct
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,8 @@ def decode(content: bytes, name: str) -> Silhouettes:
             view = {"byteLength": 0} if index is None else document["bufferViews"][index]
             start = view.get("byteOffset", 0)
             block = binary[start : start + view["byteLength"]]
+            if key == "cell_steps":
+                block = memoryview(_inflated(block, int(arrays["cell_starts"][-1])))
             arrays[key] = np.frombuffer(block, element).reshape(-1, *row)
         x, y, z = map(float, facts["origin"])
         baked = Silhouettes(
@@ -87,7 +90,7 @@ def decode(content: bytes, name: str) -> Silhouettes:
             **arrays,
         )
         check(baked)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, zlib.error) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise TrompeError(f"{name}: damaged horizon file ({cause}); bake it again") from error
     return baked
@@ -123,6 +126,9 @@ def encode(baked: Silhouettes) -> bytes:
             "count": triangles.size,
         },
     ]
+    arrays = {key: getattr(baked, key).astype(element) for key, (element, _) in ARRAYS.items()}
+    # Neighbouring cells list nearly the same pieces.
+    arrays["cell_steps"] = np.frombuffer(zlib.compress(arrays["cell_steps"]), np.uint8)
     facts = {
         "version": VERSION,
         "distance": baked.distance,
@@ -132,10 +138,7 @@ def encode(baked: Silhouettes) -> bytes:
         "level_name": baked.level_name,
         "level_fingerprint": baked.level_fingerprint,
         "common_pieces": baked.common_pieces,
-        "arrays": {
-            key: add_view(getattr(baked, key).astype(element))
-            for key, (element, _) in ARRAYS.items()
-        },
+        "arrays": {key: add_view(array) for key, array in arrays.items()},
         "names": baked.names,
     }
     grey = {"baseColorFactor": [0.5, 0.55, 0.65, 1], "metallicFactor": 0}
@@ -158,6 +161,14 @@ def encode(baked: Silhouettes) -> bytes:
     length = _HEADER.size + len(text) + _CHUNK.size + len(binary)
     header = _HEADER.pack(b"glTF", 2, length, len(text), b"JSON")
     return b"".join([header, text, _CHUNK.pack(len(binary), b"BIN\0"), binary])
+
+
+def _inflated(block: memoryview, size: int) -> bytes:
+    inflater = zlib.decompressobj()
+    content = inflater.decompress(block, size + 1)
+    if not inflater.eof:
+        raise ValueError("the cell lists do not end where they should")
+    return content
 
 
 def _read(path: str | os.PathLike[str]) -> bytes:
