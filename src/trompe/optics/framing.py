@@ -82,12 +82,6 @@ def on_screen(corners: Array, projection: Array) -> bool:
     return _extent_within(homogeneous(corners) @ projection, _SCREEN) is not None
 
 
-def resized(shot: Shot, size: tuple[int, int]) -> Shot:
-    """The same texels, with more or fewer of them on the right and at the top."""
-    window = np.array([[-1, -1], 2 * np.divide(size, shot.size) - 1])
-    return Shot(shot.turn, shot.projection @ _zoom_to(window), size)
-
-
 def front_plane(corners: Array, axes: Array, eye: Array, pixel: float) -> Array | None:
     """(a, b, c, d), negative on the eye's side: the face of the box that the eye sees most of.
 
@@ -121,15 +115,6 @@ def clip_obliquely(projection: Array, plane: Array) -> tuple[Array, Array]:
     oblique = projection.copy()
     oblique[:, 2] = scale * plane - projection[:, 3]
     return oblique, np.column_stack([_FAR_CORNERS[:, :2], scale * behind - 1])
-
-
-def skip_to(projection: Array, plane: Array) -> Array:
-    """The projection with its near plane moved out as far as it can go and not cross `plane`."""
-    a, b, c, d = np.linalg.solve(projection, plane)
-    near = min(max(-(abs(a) + abs(b) + d) / c, -1), 1 - 1e-6) if c > 0 else -1
-    skipped = projection.copy()
-    skipped[:, 2] = (2 * projection[:, 2] - (1 + near) * projection[:, 3]) / (1 - near)
-    return skipped
 
 
 def fit_depth(projection: Array, corners: Array) -> Array:
@@ -166,7 +151,7 @@ def parallax(corners: Array, projection: Array, screen: tuple[int, int], spot: A
     forward = _unit(projection[:3, 3])
     cosines = np.maximum(now @ forward, (edge @ forward).min())
     angles = np.linalg.norm(now - then, axis=1)
-    return float((angles / cosines**2).max()) / pixel_angle(projection, screen)
+    return float(angles.max() / cosines.min() ** 2) / pixel_angle(projection, screen)
 
 
 def pixel_angle(projection: Array, screen: tuple[int, int]) -> float:

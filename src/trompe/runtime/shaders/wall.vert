@@ -26,6 +26,8 @@ void main() {
     to_eye = eye.xyz - p3d_Vertex.xyz * eye.w;
     on_surface = p3d_Vertex.xyz - trompe_spot.xyz;
     gl_Position = p3d_ModelViewProjectionMatrix * p3d_Vertex;
+    // The material's own shader rounds differently, by more than a polygon offset makes up for.
+    gl_Position.z -= 1e-6 * gl_Position.w;
     if (side * trompe_side < 0.0) {
         gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
     }

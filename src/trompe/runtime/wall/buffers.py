@@ -25,7 +25,8 @@ def largest_side(host: GraphicsOutput) -> int:
     return Texture.down_to_power_2(limit) if limit > 0 else 4096
 
 
-def allowed_size(size: tuple[int, int]) -> tuple[int, int]:
+def padded(size: tuple[int, int]) -> tuple[int, int]:
+    """The size of the texture behind a buffer of this size, which fills its lower left."""
     if Texture.get_textures_power_2() == ATS_none:
         return size
     return Texture.up_to_power_2(size[0]), Texture.up_to_power_2(size[1])
@@ -38,7 +39,8 @@ def color_buffer(
     like = host.get_fb_properties()
     wanted = FrameBufferProperties()
     wanted.set_rgb_color(True)
-    wanted.set_depth_bits(max(like.depth_bits, 24))
+    # Asked for 32 bits that are not floats, a multisampled buffer resolves to black.
+    wanted.set_depth_bits(32 if like.float_depth else 24)
     wanted.set_float_depth(like.float_depth)
     wanted.set_stencil_bits(like.stencil_bits)
     wanted.set_rgba_bits(8, 8, 8, 8)
@@ -52,7 +54,7 @@ def color_buffer(
         wanted.set_multisamples(like.multisamples)
         choices.append(("", wanted))
     for name, properties in reversed(choices):
-        if buffer := _open(host, properties, size, release):
+        if buffer := _open(host, properties, size, release, _kind(host, size)):
             if properties is not choices[-1][1]:
                 warn_once(f"no buffer like the game's could be had: walls are painted in {name}")
             texture = _attach(buffer, GraphicsOutput.RTP_color)
@@ -67,7 +69,7 @@ def depth_buffer(
 ) -> tuple[GraphicsOutput, Texture]:
     wanted = FrameBufferProperties()
     wanted.set_depth_bits(24)
-    buffer = _open(host, wanted, size, release)
+    buffer = _open(host, wanted, size, release, GraphicsPipe.BF_refuse_parasite)
     if buffer is None:
         raise TrompeError("the graphics driver gave no depth buffer to paint a wall with")
     buffer.set_clear_depth_active(True)
@@ -83,8 +85,28 @@ def warn_once(message: str) -> None:
         _log.warning(message)
 
 
+def _kind(host: GraphicsOutput, size: tuple[int, int]) -> int:
+    """Drivers mirror a window's sample pattern, so only in the window do edges come out the same.
+
+    A corner of it is borrowed before it is cleared for the frame.
+    """
+    borrow = (
+        host.get_fb_properties().multisamples > 1
+        and host.get_host() == host
+        and host.get_clear_color_active()
+        and host.get_clear_depth_active()
+        and size[0] <= host.get_x_size()
+        and size[1] <= host.get_y_size()
+    )
+    return GraphicsPipe.BF_require_parasite if borrow else 0
+
+
 def _open(
-    host: GraphicsOutput, wanted: FrameBufferProperties, size: tuple[int, int], release: ExitStack
+    host: GraphicsOutput,
+    wanted: FrameBufferProperties,
+    size: tuple[int, int],
+    release: ExitStack,
+    kind: int,
 ) -> GraphicsOutput | None:
     engine = host.get_engine()
     # Just before the scene, and so after the shadow maps: of equal sorts, the newer is the later.
@@ -94,7 +116,7 @@ def _open(
         host.get_sort() - 1,
         wanted,
         WindowProperties(size=size),
-        GraphicsPipe.BF_refuse_window,
+        GraphicsPipe.BF_refuse_window | kind,
         host.get_gsg(),
         host.get_host(),
     )

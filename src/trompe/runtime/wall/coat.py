@@ -28,7 +28,7 @@ from panda3d.core import (
 
 from trompe.optics.framing import Array
 from trompe.runtime.shaders import load_shader
-from trompe.runtime.wall import hiding
+from trompe.runtime.wall import buffers, hiding
 from trompe.runtime.wall.hiding import PRIORITY
 from trompe.runtime.wall.shape import bare_copy
 from trompe.runtime.wall.snapshot import Picture
@@ -62,21 +62,20 @@ class Coat:
     def __init__(self, pictures: list[Picture], scene: Node) -> None:
         self._pictures, self._scene = pictures, scene
         self._layers: dict[Node, list[Node]] = {}
-        self._worn, self._shadowless = ExitStack(), ExitStack()
+        self._worn, self._covering = ExitStack(), ExitStack()
         self._opacity = 1.0
 
     def put_on(self, placements: dict[Node, Array]) -> None:
         """Each piece comes with its matrix to the space that the pictures were taken in."""
         for piece, placement in placements.items():
             if piece not in self._layers:
-                self._stand_back(piece)
                 self._layers[piece] = [self._layer(piece, placement, p) for p in self._pictures]
-        self._shadowless.close()
-        self._cast_no_shadow()
+        self._covering.close()
+        self._cover()
         self._blend()
 
     def take_off(self) -> None:
-        self._shadowless.close()
+        self._covering.close()
         self._worn.close()
 
     @property
@@ -87,41 +86,45 @@ class Coat:
     def opacity(self, value: float) -> None:
         was_gone, self._opacity = not self._opacity, value
         if not value:
-            self._shadowless.close()
+            self._covering.close()
         elif was_gone:
-            self._cast_no_shadow()
+            self._cover()
         self._blend()
 
-    def _cast_no_shadow(self) -> None:
-        """A shadow from nowhere would give the wall away."""
+    def _cover(self) -> None:
         if self._opacity:
             pieces = list(self._layers)
+            for piece in pieces:
+                self._stand_back(piece)
+            # A shadow from nowhere would give the wall away.
             lights = hiding.shadow_casters([self._scene, *pieces])
-            hiding.cast_no_shadow(pieces, lights, self._shadowless)
+            hiding.cast_no_shadow(pieces, lights, self._covering)
 
     def _stand_back(self, piece: Node) -> None:
         """The material gives way in depth. Were the picture to advance, it would cover floor."""
         node = piece.node()
         if before := node.get_attrib(DepthOffsetAttrib):
             priority = node.get_state().get_override(DepthOffsetAttrib)
-            self._worn.callback(node.set_attrib, before, priority)
+            self._covering.callback(node.set_attrib, before, priority)
             node.set_attrib(DepthOffsetAttrib.make(before.get_offset() - 1), priority)
         else:
-            self._worn.callback(node.clear_attrib, DepthOffsetAttrib)
+            self._covering.callback(node.clear_attrib, DepthOffsetAttrib)
             node.set_attrib(DepthOffsetAttrib.make(-1))
 
     def _layer(self, piece: Node, placement: Array, picture: Picture) -> Node:
         spot = picture.spot @ np.linalg.inv(placement)
+        texel = 1 / np.array(buffers.padded(picture.size))
         shader = ShaderAttrib.make(wall_shader(picture.depth is not None), PRIORITY)
         shader = shader.set_flag(ShaderAttrib.F_hardware_skinning, False).set_shader_inputs(
             trompe_picture=picture.color,
             trompe_projector=to_matrix(placement @ picture.projector),
+            trompe_texel=LVecBase2(*texel),
+            trompe_used=LVecBase2(*texel * picture.size),
             trompe_spot=LVecBase4(*spot),
             trompe_side=float(picture.side),
         )
         if picture.depth is not None:
-            texel = LVecBase2(1 / picture.size[0], 1 / picture.size[1])
-            shader = shader.set_shader_inputs(trompe_depth=picture.depth, trompe_texel=texel)
+            shader = shader.set_shader_input("trompe_depth", picture.depth)
         layer = piece.attach_new_node(bare_copy(piece))
         layer.set_state(_PLAIN.add_attrib(shader, PRIORITY))
         self._worn.callback(layer.detach_node)

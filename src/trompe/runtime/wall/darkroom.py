@@ -49,7 +49,8 @@ def cancel(job: Job) -> None:
 
 def _expose(task: PythonTask) -> int:
     frame = Frame()
-    lag = GraphicsEngine.get_global_ptr().get_threading_model().get_draw_stage()
+    engine = GraphicsEngine.get_global_ptr()
+    lag = engine.get_threading_model().get_draw_stage()
     frames_left = iter(range(2 * lag))
 
     def develop(task: PythonTask) -> int:
@@ -67,4 +68,6 @@ def _expose(task: PythonTask) -> int:
         job(frame)
     for player, rooms in frame.rooms.items():
         hiding.spare_player(player.node(), rooms, frame.undo)
+    if lag:
+        engine.open_windows()  # Until then a buffer is inactive, and a horizon passes it over.
     return task.DS_done

@@ -14,7 +14,7 @@ from panda3d.core import Camera, LPoint3, NodePath, PythonTask
 from trompe.errors import TrompeError
 from trompe.runtime.wall import buffers, darkroom, scenery, solidity
 from trompe.runtime.wall.coat import Coat
-from trompe.runtime.wall.shape import box_around, pieces_of
+from trompe.runtime.wall.shape import box_around, pieces_of, unshare
 from trompe.runtime.wall.snapshot import Snapshot
 from trompe.runtime.wall.space import Node, between
 from trompe.runtime.wall.stand_in import StandIn
@@ -51,7 +51,7 @@ class PaintedWall:
         self._camera = _camera(camera)
         self._rig = scenery.rig_of(self._camera)
         self._aimed, self._solid = framing == "aimed", solid
-        self._destroyed = False
+        self._destroyed, self._unshared = False, ExitStack()
         self._pieces()
         self._coat: Coat | None = None
         self._to_camera = np.eye(4)  # From the first root, at the time of painting.
@@ -89,6 +89,7 @@ class PaintedWall:
             self._stand_in.remove()
         self.clear()
         self._intangible.close()
+        self._unshared.close()
         while self._were_shown:
             self._were_shown.pop().show()
         self._destroyed = True
@@ -147,7 +148,9 @@ class PaintedWall:
         """
         if self._coat is None:
             raise TrompeError("the wall has no picture yet: it is painted by the next frame")
-        pieces = pieces_of(_nodes(nodes, "node"))
+        roots = _nodes(nodes, "node")
+        unshare(roots, self._unshared)
+        pieces = pieces_of(roots)
         self._coat.put_on({p: between(p, self._roots[0]) @ self._to_camera for p in pieces})
 
     def paint_when_near(
@@ -255,6 +258,7 @@ class PaintedWall:
     def _pieces(self) -> list[Node]:
         if self._destroyed:
             raise TrompeError("this PaintedWall has been destroyed")
+        unshare(self._roots, self._unshared)
         pieces = pieces_of(self._roots)
         if not pieces:
             names = ", ".join(repr(root.name) for root in self._roots) or "(no nodes)"

@@ -1,6 +1,7 @@
 """The wall's meshes, and the box around them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 
@@ -27,6 +28,28 @@ class Box:
         return bool(self.sizes.min() <= 1e-4 * self.sizes.max())
 
 
+def unshare(roots: Sequence[Node], undo: ExitStack) -> None:
+    """Until `undo`, no node under the roots has another parent, where its picture would show too.
+
+    Ursina, for one, shares a model's nodes among all the entities that use it.
+    """
+    for root in roots:
+        if any(step.node().get_num_parents() > 1 for step in root.get_ancestors()):
+            raise TrompeError(
+                f"{root.name!r} is instanced, and every instance would wear its picture: "
+                "pass the node that it was instanced to, or use copy_to()"
+            )
+    parents = [root.node() for root in roots]
+    for parent in parents:
+        for child in parent.get_children():
+            if child.get_num_parents() > 1:
+                shared, child = child, child.make_copy()
+                child.copy_children(shared)
+                parent.replace_child(shared, child)
+                undo.callback(parent.replace_child, child, shared)
+            parents.append(child)
+
+
 def pieces_of(roots: Sequence[Node]) -> list[Node]:
     """Every node with a mesh of the game's, at or under the roots."""
     pieces: dict[Node, None] = {}
@@ -34,7 +57,6 @@ def pieces_of(roots: Sequence[Node]) -> list[Node]:
         below = [root] if root.node().is_geom_node() else []
         for piece in below + list(root.find_all_matches("**/+GeomNode")):
             if piece.name != COAT and piece.node().get_num_geoms():
-                _refuse_instance(piece)
                 pieces[piece] = None
     return list(pieces)
 
@@ -50,7 +72,8 @@ def box_around(pieces: Sequence[Node], space: Node) -> Box:
         largest = edges[np.argmax(areas)]
         frames.append(largest[np.argsort(np.linalg.norm(largest, axis=1))[:2]])
     boxes = [_box_along(np.linalg.qr(edges.T, "complete").Q.T, pieces, space) for edges in frames]
-    return min(boxes, key=lambda box: float(np.prod(box.sizes + 0.01 * box.sizes.max())))
+    own, other = (np.prod(box.sizes + 0.01 * box.sizes.max()) for box in (boxes[0], boxes[-1]))
+    return boxes[-1] if other < 0.8 * own else boxes[0]
 
 
 def triangles_of(piece: Node, limit: int) -> Array:
@@ -91,11 +114,3 @@ def _box_along(axes: Array, pieces: Sequence[Node], space: Node) -> Box:
         raise TrompeError(f"the wall {pieces[0].name!r} has no size, or no place")
     low, high = points.min(axis=0), points.max(axis=0)
     return Box(box_corners(low, high) @ axes, axes, high - low)
-
-
-def _refuse_instance(piece: Node) -> None:
-    if any(step.node().get_num_parents() > 1 for step in piece.get_ancestors()):
-        raise TrompeError(
-            f"{piece.name!r} is instanced, and every instance would wear its picture: "
-            "use copy_to() in place of instance_to()"
-        )

@@ -6,19 +6,20 @@ from typing import cast
 
 import numpy as np
 from panda3d.core import (
+    BoundingPlane,
     Camera,
     ClipPlaneAttrib,
     ColorWriteAttrib,
     CullFaceAttrib,
     DepthOffsetAttrib,
     DisplayRegion,
-    FogAttrib,
     Geom,
     GeomNode,
     GeomTristrips,
     GeomVertexData,
     GeomVertexFormat,
     GraphicsOutput,
+    IntersectionBoundingVolume,
     LPlane,
     LVector3,
     MatrixLens,
@@ -26,12 +27,14 @@ from panda3d.core import (
     OmniBoundingVolume,
     PlaneNode,
     RenderState,
+    Shader,
     ShaderAttrib,
     Texture,
 )
 
 from trompe.optics import framing
 from trompe.optics.framing import Array, Shot
+from trompe.runtime.backdrop import fog_of
 from trompe.runtime.wall import buffers, hiding, scenery
 from trompe.runtime.wall.darkroom import Frame
 from trompe.runtime.wall.shape import Box, bare_copy
@@ -72,7 +75,7 @@ class Snapshot:
     def take(self, aimed: bool) -> list[Picture]:
         up = np.array(self._player.get_relative_vector(self._scene, LVector3.up()))
         return [
-            self._shoot(eye, framing.resized(shot, buffers.allowed_size(shot.size)))
+            self._shoot(eye, shot)
             for eye in eyes_of(self._player)
             for shot in framing.frame_wall(
                 self._box.corners,
@@ -114,31 +117,36 @@ class Snapshot:
         if plane is None:
             return
         turned = np.linalg.solve(shot.turn, plane)
-        camera.set_cull_bounds(_lens(framing.skip_to(shot.projection, turned)).make_bounds())
-        if self._fog_may_read_depth(eye):
-            cutter = NodePath.any_path(camera).attach_new_node(PlaneNode("wall", LPlane(*turned)))
-            clip = RenderState.make(ClipPlaneAttrib.make().add_on_plane(cutter))
-            camera.set_initial_state(camera.get_initial_state().compose(clip))
+        behind = IntersectionBoundingVolume()
+        behind.add_component(camera.get_lens().make_bounds())
+        behind.add_component(BoundingPlane(LPlane(*-turned)))
+        camera.set_cull_bounds(behind)
+        if self._shaders_read_depth(eye):
+            # Generated shaders discard by this plane. The driver must not know of it: with a
+            # shader that says nothing of clipping, Mesa clips in the wrong space.
+            cutter = PlaneNode("wall", LPlane(*turned))
+            cutter.set_clip_effect(0)
+            clip = ClipPlaneAttrib.make().add_on_plane(
+                NodePath.any_path(camera).attach_new_node(cutter)
+            )
+            camera.set_initial_state(camera.get_initial_state().compose(RenderState.make(clip)))
         else:
             oblique, far_corners = framing.clip_obliquely(shot.projection, turned)
             cast(MatrixLens, camera.get_lens()).set_user_mat(to_matrix(oblique))
             self._draw_privately(buffer, [_curtain(far_corners)], np.eye(4))
 
-    def _fog_may_read_depth(self, eye: Eye) -> bool:
-        """Generated shaders measure fog by clip z, which a tilted near plane changes.
-
-        They obey clip planes, as fixed function does; hand-written shaders seldom do.
-        """
-        states = [
-            self._player.node().get_initial_state().compose(node.get_net_state())
-            for node in (self._scene, self._pieces[0])
-        ]
-        shaders = (state.get_attrib(ShaderAttrib) for state in states)
-        return (
-            eye.output.get_gsg().get_max_clip_planes() > 0
-            and any(state.has_attrib(FogAttrib) for state in states)
-            and not any(shader is not None and shader.get_shader() for shader in shaders)
-        )
+    def _shaders_read_depth(self, eye: Eye) -> bool:
+        """Tilting the near plane cuts under any shader, but spoils fog that goes by depth."""
+        generated = eye.output.get_gsg().get_shader_generator() is not None
+        for node in (self._scene, self._pieces[0]):
+            state = self._player.node().get_initial_state().compose(node.get_net_state())
+            attrib = state.get_attrib(ShaderAttrib)
+            if isinstance(attrib, ShaderAttrib) and (shader := attrib.get_shader()):
+                if "gl_FragCoord.z" in shader.get_text(Shader.ST_fragment):
+                    return True
+            elif generated and fog_of(state):
+                return True
+        return False
 
     def _draw_depth(self, eye: Eye, shot: Shot, projector: Array) -> Texture:
         buffer, depth = buffers.depth_buffer(eye.output, shot.size, self._frame.release)
