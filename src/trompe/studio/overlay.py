@@ -23,7 +23,6 @@ class Overlay:
         self._base = base
         self.root = base.pixel2d.attach_new_node("overlay")
         self.root.set_scale(TEXT_SIZE)
-        self.root.set_pos(MARGIN + PADDING, 0, -MARGIN - PADDING - 0.8 * TEXT_SIZE)
         card = p3d.CardMaker("panel")
         card.set_frame(0, 1, -1, 0)
         card.set_color(0.04, 0.06, 0.1, 0.7)
@@ -52,9 +51,10 @@ class Overlay:
         self._lay_out()
 
     def say(self, text: str) -> None:
-        """Shown under the panel for a few seconds."""
+        """Shown above the panel for a few seconds."""
         self._message.node().set_text(text)
         self._said = time.perf_counter()
+        self._lay_out()
 
     def _fold(self) -> None:
         self._folded = not self._folded
@@ -82,16 +82,25 @@ class Overlay:
         self._keys.node().set_text("\n".join(key for key, _ in listed))
         self._meanings.node().set_text("\n".join(meaning for _, meaning in listed))
         line, padding = self._status.node().get_line_height(), PADDING / TEXT_SIZE
-        self._figures.set_z(-self._status.node().get_height())
+        self._figures.set_z(-_size(self._status)[1])
         self._keys.set_z(self._figures.get_z() - 1.5 * line)
-        self._meanings.set_pos(self._keys.node().get_width() + 1, 0, self._keys.get_z())
+        self._meanings.set_pos(_size(self._keys)[0] + 1, 0, self._keys.get_z())
         texts = (self._status, self._figures, self._meanings)
         # In whole steps, so that the panel does not twitch with every figure.
-        width = max(text.get_x() + text.node().get_width() for text in texts) // 1 + 1
-        height = self._keys.node().get_height() - self._keys.get_z()
+        width = max(text.get_x() + _size(text)[0] for text in texts) // 1 + 1
+        height = _size(self._keys)[1] - self._keys.get_z()
         self._panel.set_pos(-padding, 0, 0.8 + padding)
         self._panel.set_scale(width + 2 * padding, 1, height + 2 * padding)
-        self._message.set_z(-height - 3 * padding)
+        self._message.set_z(_size(self._message)[1] + 2 * padding)
+        # At the bottom, clear of the skyline.
+        top = self._base.get_size()[1] - MARGIN - PADDING - (height - 0.8) * TEXT_SIZE
+        self.root.set_pos(MARGIN + PADDING, 0, -top)
+
+
+def _size(text: "p3d.NodePath[p3d.TextNode]") -> tuple[float, float]:
+    node = text.node()
+    # Panda3D leaves the size of a text that has always been empty uninitialised.
+    return (node.get_width(), node.get_height()) if node.get_text() else (0, 0)
 
 
 def _text(parent: Node, color: tuple[float, ...]) -> "p3d.NodePath[p3d.TextNode]":

@@ -108,7 +108,9 @@ def best_first(base: ShowBase, viewpoints: Iterable[Viewpoint], far: float) -> l
         )
         distant = whole & ~near
         raggedness = np.count_nonzero(distant[:, 1:] & ~whole[:, :-1])
-        scores[viewpoint] = (1 + raggedness) * min(distant.mean(), 0.1) * min(near.mean(), 0.3)
+        scores[viewpoint] = (
+            (1 + raggedness) * min(distant.mean(), 0.05) * min(near.mean(), 0.45) ** 2
+        )
     window.set_active(True)
     for picture in pictures:
         picture.destroy()

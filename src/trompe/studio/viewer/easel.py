@@ -23,8 +23,17 @@ class Easel:
         self._card.set_hpr(eye.get_h(), eye.get_p() * (abs(eye.get_p()) > STEEP), 0)
         self._wall = PaintedWall(self._card)
         self._wall.paint()
+        self._distance = distance
+        self._task = base.task_mgr.add(self._give_away, "easel", sort=20)
+
+    def _give_away(self, task: p3d.PythonTask) -> int:
+        """Against fog a wall is hard to see even from aside, so its own colour comes through."""
+        astray = min(4 * self._wall.distance_from_spot / self._distance, 1)
+        self._wall.opacity = 1 - 0.25 * astray if astray > 0.01 else 1
+        return task.DS_cont
 
     def destroy(self) -> None:
+        self._task.remove()
         self._wall.destroy()
         self._card.remove_node()
 
