@@ -32,16 +32,18 @@ class View(NamedTuple):
 
 
 def need(tool):
-    """The path of a program. Without it a test is skipped, or in CI fails."""
-    return shutil.which(tool) or (pytest.fail if os.environ.get("CI") else pytest.skip)(
-        f"{tool} is not installed"
-    )
+    """The path of a program."""
+    return shutil.which(tool) or missing(tool)
+
+
+def missing(tool):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
 
 
 def write_small_level(path):
     """Instanced towers and spires on hills, to bake for `SMALL_FAR`."""
     rng = np.random.default_rng(0)
-    side = 41
+    side = 17
     x, z = np.meshgrid(*[np.linspace(-500, 500, side)] * 2, indexing="ij")
     y = 60 * (np.hypot(x, z) / 500) ** 3 * (1.2 + np.sin(x / 45) * np.cos(z / 60))
     corner = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
@@ -51,7 +53,7 @@ def write_small_level(path):
     rim = np.column_stack([np.cos(angles) / 2, 0 * angles, np.sin(angles) / 2])
     spire = np.vstack([rim, [0, 1, 0]]), [[(i + 1) % 24, i, 24] for i in range(24)]
     nodes = [{"mesh": 0, "name": "hills"}]
-    for index, (east, south) in enumerate(rng.uniform(-350, 350, (120, 2))):
+    for index, (east, south) in enumerate(rng.uniform(-350, 350, (80, 2))):
         turn = rng.uniform(0, np.pi)
         nodes.append(
             {

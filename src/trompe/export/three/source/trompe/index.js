@@ -1,0 +1,2 @@
+export { Horizon } from './horizon.js';
+export { PaintedWall } from './painted-wall.js';

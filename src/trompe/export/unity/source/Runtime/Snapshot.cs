@@ -1,0 +1,118 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using UnityEngine;
+using UnityEngine.Rendering;
+using Object = UnityEngine.Object;
+
+namespace Trompe
+{
+    sealed class Picture
+    {
+        public RenderTexture Texture;
+        /// <summary>From the world to the picture's clip space.</summary>
+        public Matrix4x4 Projector;
+    }
+
+    /// <summary>Takes pictures of a wall's place from the player's eye.</summary>
+    static class Snapshot
+    {
+        const int Margin = 2; // Texels around the wall, for filtering.
+        const float WidestAim = 70; // Degrees from the middle.
+
+        static Camera temporary, player;
+
+        public static Camera ViewerOf(Camera drawing) => drawing == temporary ? player : drawing;
+
+        /// <summary>Pictures that hold the corners. Where they overlap, the later is the better.</summary>
+        public static List<Picture> Take(Camera viewer, Vector3[] corners, bool aimed)
+        {
+            player = viewer;
+            temporary = new GameObject("Trompe snapshot").AddComponent<Camera>();
+            try
+            {
+                temporary.CopyFrom(player);
+                temporary.enabled = false;
+                temporary.rect = new Rect(0, 0, 1, 1);
+                var pictures = new List<Picture>();
+                Rect seen = Extent(corners, player.projectionMatrix * player.worldToCameraMatrix);
+                bool whole = seen.xMin > -1 && seen.yMin > -1 && seen.xMax < 1 && seen.yMax < 1;
+                bool onScreen = !aimed && seen.width > 0 && seen.height > 0;
+                if (!onScreen || !whole) pictures.Add(ShootAimed(corners));
+                if (onScreen)
+                {
+                    Quaternion ahead = player.transform.rotation;
+                    pictures.Add(Shoot(ahead, player.projectionMatrix, player.pixelWidth, player.pixelHeight, corners));
+                }
+                return pictures;
+            }
+            finally
+            {
+                Object.Destroy(temporary.gameObject);
+                temporary = player = null;
+            }
+        }
+
+        static Picture ShootAimed(Vector3[] corners)
+        {
+            Vector3[] rays = corners.Select(corner => (corner - player.transform.position).normalized).ToArray();
+            Vector3 ahead = rays.Aggregate((sum, ray) => sum + ray);
+            float angle = Mathf.Clamp(1.01f * rays.Max(ray => Vector3.Angle(ray, ahead)), 0.1f, WidestAim);
+            Matrix4x4 projection = Matrix4x4.Perspective(2 * angle, 1, player.nearClipPlane, player.farClipPlane);
+            // Its texels never line up with pixels, so it takes twice as many each way.
+            float wanted = 2 * player.pixelHeight * player.projectionMatrix.m11 / projection.m11;
+            int side = (int)Mathf.Clamp(wanted, 16, Math.Min(2 * player.pixelHeight, SystemInfo.maxTextureSize));
+            return Shoot(Quaternion.LookRotation(ahead, player.transform.up), projection, side, side, corners);
+        }
+
+        /// <summary>Of a view that is so many texels wide and high, the whole texels around the wall.</summary>
+        static Picture Shoot(Quaternion turn, Matrix4x4 projection, int width, int height, Vector3[] corners)
+        {
+            temporary.transform.SetPositionAndRotation(player.transform.position, turn);
+            temporary.ResetWorldToCameraMatrix();
+            Rect seen = Extent(corners, projection * temporary.worldToCameraMatrix);
+            Matrix4x4 crop = Matrix4x4.identity;
+            int columns = Crop(seen.xMin, seen.xMax, width, out crop.m00, out crop.m03);
+            int rows = Crop(seen.yMin, seen.yMax, height, out crop.m11, out crop.m13);
+            temporary.projectionMatrix = crop * projection;
+
+            var format = player.allowHDR ? RenderTextureFormat.DefaultHDR : RenderTextureFormat.Default;
+            var texture = new RenderTexture(columns, rows, 24, format)
+            {
+                antiAliasing = player.allowMSAA ? Math.Max(QualitySettings.antiAliasing, 1) : 1,
+            };
+            if (GraphicsSettings.currentRenderPipeline == null)
+            {
+                temporary.targetTexture = texture;
+                temporary.Render();
+                temporary.targetTexture = null;
+            }
+            else
+            {
+                RenderPipeline.SubmitRenderRequest(temporary, new RenderPipeline.StandardRequest { destination = texture });
+            }
+            return new Picture { Texture = texture, Projector = crop * projection * temporary.worldToCameraMatrix };
+        }
+
+        /// <summary>The texels from low to high, and the stretch that spreads them over clip space.</summary>
+        static int Crop(float low, float high, int texels, out float scale, out float shift)
+        {
+            int first = Math.Max((int)Math.Floor((low + 1) / 2 * texels) - Margin, 0);
+            int count = Math.Max(Math.Min((int)Math.Ceiling((high + 1) / 2 * texels) + Margin, texels) - first, 1);
+            scale = (float)texels / count;
+            shift = (float)(texels - 2 * first - count) / count;
+            return count;
+        }
+
+        /// <summary>Around the wall on a screen that runs from -1 to 1; all of it if a corner is behind.</summary>
+        static Rect Extent(Vector3[] corners, Matrix4x4 toClip)
+        {
+            Vector4[] clip = corners.Select(c => toClip * new Vector4(c.x, c.y, c.z, 1)).ToArray();
+            if (clip.All(point => point.w <= 0)) return new Rect(0, 0, 0, 0);
+            if (clip.Any(point => point.w <= 0)) return new Rect(-1, -1, 2, 2);
+            float[] x = clip.Select(point => Mathf.Clamp(point.x / point.w, -1, 1)).ToArray();
+            float[] y = clip.Select(point => Mathf.Clamp(point.y / point.w, -1, 1)).ToArray();
+            return Rect.MinMaxRect(x.Min(), y.Min(), x.Max(), y.Max());
+        }
+    }
+}

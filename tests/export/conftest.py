@@ -1,0 +1,15 @@
+import pytest
+from export import proof
+
+import trompe
+from trompe.level import read_level
+
+
+@pytest.fixture(scope="session")
+def small_level(tmp_path_factory):
+    return read_level(proof.write_small_level(tmp_path_factory.mktemp("level") / "small.glb"))
+
+
+@pytest.fixture(scope="session")
+def small_baked(small_level):
+    return trompe.bake(small_level, distance=proof.SMALL_FAR)

@@ -1,0 +1,106 @@
+"""`trompe export`, and what its engines share."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from trompe.cli import main
+from trompe.export import ENGINES
+from trompe.export.axes import Y_UP, Y_UP_LEFT_HANDED, turned
+from trompe.export.delivery import RECORD, deliver
+from trompe.silhouettes.assembly import assemble
+from trompe.silhouettes.choice import cell_at, choose, pieces_of
+
+
+@pytest.fixture
+def export(small_baked, tmp_path, capsys):
+    """Runs the command into `tmp_path / "my game"`: its exit code, output and errors."""
+    small_baked.save(tmp_path / "城.horizon.glb")
+
+    def run(*more, engine="three", source="城.horizon.glb"):
+        places = [str(tmp_path / source), "-o", str(tmp_path / "my game")]
+        return main(["export", *places, "--engine", engine, *more]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_second_export_writes_nothing(export, tmp_path, engine):
+    code, said, _ = export(engine=engine)
+    assert code == 0
+    assert ("compiled but not run in Unity" in said) == (engine == "unity")
+    assert (tmp_path / "my game" / "README.md").is_file()
+    code, said, _ = export(engine=engine)
+    assert (code, " 0 written" in said) == (0, True)
+
+
+def test_a_new_bake_replaces_the_data_and_keeps_an_edit(export, small_baked, tmp_path):
+    export()
+    data, example = tmp_path / "my game/horizon.bin", tmp_path / "my game/example/main.js"
+    old_data, original = data.read_bytes(), example.read_bytes()
+    example.write_text("mine")
+    replace(small_baked, distance=120).save(tmp_path / "城.horizon.glb")
+    code, said, _ = export()
+    assert (code, example.read_text()) == (0, "mine")
+    assert "kept your changes to example/main.js" in said
+    assert data.read_bytes() != old_data
+    assert export("--force")[0] == 0
+    assert example.read_bytes() == original
+
+
+def test_the_games_own_file_is_kept_and_reported(export, tmp_path):
+    (tmp_path / "my game").mkdir()
+    (tmp_path / "my game/index.html").write_text("mine")
+    for _ in range(2):
+        code, _, complaint = export()
+        assert (code, complaint.count("\n")) == (1, 1)
+        assert "index.html" in complaint
+        assert "--force" in complaint
+    assert (tmp_path / "my game/index.html").read_text() == "mine"
+    assert (tmp_path / "my game/horizon.bin").is_file()
+
+
+def test_an_edit_holds_back_a_newer_file(tmp_path):
+    deliver({"a": b"one"}, tmp_path)
+    (tmp_path / "a").write_bytes(b"mine")
+    assert deliver({"a": b"two"}, tmp_path).held_back == ["a"]
+    assert (tmp_path / "a").read_bytes() == b"mine"
+
+
+def test_windows_line_endings_are_no_edit(tmp_path):
+    deliver({"a": b"one\n"}, tmp_path)
+    (tmp_path / "a").write_bytes(b"one\r\n")
+    assert deliver({"a": b"two\n"}, tmp_path).written == ["a"]
+
+
+@pytest.mark.parametrize("record", [b"", b"[]", b"\xff", b'{"a": 5}'])
+def test_a_damaged_record_loses_nothing(tmp_path, record):
+    deliver({"a": b"one"}, tmp_path)
+    (tmp_path / RECORD).write_bytes(record)
+    assert deliver({"a": b"two"}, tmp_path).held_back == ["a"]
+
+
+def test_bad_input_is_one_line_and_writes_nothing(export, tmp_path):
+    (tmp_path / "level.glb").write_bytes(b"glTF")
+    for source, cause in (("level.glb", "trompe bake"), ("absent.glb", "absent.glb")):
+        code, _, complaint = export(source=source)
+        assert (code, complaint.count("\n"), cause in complaint) == (1, 1, True)
+    assert not (tmp_path / "my game").exists()
+    (tmp_path / "my game").write_text("a file")
+    code, _, complaint = export("--force")
+    assert (code, complaint.count("\n"), "my game" in complaint) == (1, 1, True)
+    assert (tmp_path / "my game").read_text() == "a file"
+
+
+@pytest.mark.parametrize("axes", [Y_UP, Y_UP_LEFT_HANDED])
+def test_turned_arrays_give_the_same_horizon(small_baked, axes):
+    baked = replace(small_baked, origin=(455_000.25, -85_000.5, 7.0))
+    other = turned(baked, axes)
+    assert other.origin == (455_000.25 * float(axes[0, 0]), 7.0, 85_000.5)
+    for eye in np.random.default_rng(0).uniform([-600, -600, -20], [600, 600, 150], (30, 3)):
+        choice = choose(baked, pieces_of(baked, cell_at(baked, eye)), eye, 100)
+        same = choose(other, pieces_of(other, cell_at(other, axes @ eye)), axes @ eye, 100)
+        np.testing.assert_array_equal(choice, same)
+        placed = assemble(baked, choice)[0] @ axes.T
+        np.testing.assert_allclose(assemble(other, same)[0], placed, atol=1e-3)

@@ -1,0 +1,61 @@
+"""The three.js drop-in, as exported, on the stage of `three_stage.js`."""
+
+import json
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from export import proof
+from export.browser import browsing, picture_of
+
+from trompe.export import three
+from trompe.export.delivery import deliver
+
+MODULES = Path(__file__).parents[2] / "node_modules"
+IMPORTS = {
+    "three": "./node_modules/three/build/three.module.js",
+    "three/addons/": "./node_modules/three/examples/jsm/",
+}
+
+
+@contextmanager
+def staged(level, baked, folder, **options):
+    """A `Page` on the export. Call `set_up` before drawing."""
+    if not (MODULES / "three").is_dir():
+        proof.missing("three.js (run `npm install`)")
+    deliver(three.files(baked), folder)
+    (folder / "node_modules").symlink_to(MODULES)
+    proof.write_true_level(level, folder / "level.glb")
+    shutil.copy(Path(__file__).with_suffix(".js"), folder)
+    imports = json.dumps({"imports": IMPORTS})
+    (folder / "stage.html").write_text(f'<script type="importmap">{imports}</script>')
+    with browsing(folder, **options) as page:
+        page.open("stage.html")
+        yield page
+
+
+def set_up(page, size, pipeline="plain"):
+    """Gives the page's code a new `stage`."""
+    looks = {"fov": proof.FOV, "sky": proof.SKY, "fog": proof.FOG, "ground": proof.GROUND}
+    page.run(
+        """await import('./three_stage.js');
+        window.stage?.dispose();
+        window.stage = new Stage(pipeline, looks);""",
+        pipeline=pipeline,
+        looks={**looks, "size": size},
+    )
+
+
+def look(page, view):
+    page.run("stage.look(...view)", view=view)
+
+
+def three_ways(page):
+    """(short, trick, truth), and the triangles that the horizon drew."""
+    answer = page.run("return stage.threeWays()")
+    return [picture_of(png) for png in answer["pictures"]], answer["triangles"]
+
+
+def doorway_figures(page, options="{}"):
+    """`options` is JavaScript: the argument of `Stage.doorway`."""
+    return proof.wall_figures(*map(picture_of, page.run(f"return stage.doorway({options})")))
