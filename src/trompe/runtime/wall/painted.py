@@ -225,7 +225,7 @@ class PaintedWall:
         self._to_camera = between(self._roots[0], self._camera)
         if self._stand_in is not None and self._stand_in._active:
             self._stand_in._on_paint(frame)
-        else:
+        elif self._solid != self._is_solid:
             self._set_solid(self._solid)
         frame.announcements.append(self._announce)
 

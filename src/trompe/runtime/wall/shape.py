@@ -27,6 +27,11 @@ class Box:
     def is_flat(self) -> bool:
         return bool(self.sizes.min() <= 1e-4 * self.sizes.max())
 
+    @property
+    def bulk(self) -> float:
+        """Its volume, were it never quite flat."""
+        return float(np.prod(self.sizes + 0.01 * self.sizes.max()))
+
 
 def unshare(roots: Sequence[Node], undo: ExitStack) -> None:
     """Until `undo`, no node under the roots has another parent, where its picture would show too.
@@ -64,16 +69,15 @@ def pieces_of(roots: Sequence[Node]) -> list[Node]:
 def box_around(pieces: Sequence[Node], space: Node) -> Box:
     """A snug box, as seen from `space`, even if the wall's turn is flattened into its vertices."""
     to_space = between(pieces[0], space)
-    frames = [to_space[:2, :3]]
-    sample = moved(triangles_of(pieces[0], 16), to_space)
-    if len(sample):
+    own = _box_along(to_space[:2, :3], pieces, space)
+    if not own.is_flat and len(sample := moved(triangles_of(pieces[0], 16), to_space)):
         edges = sample - np.roll(sample, 1, axis=1)
         areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
         largest = edges[np.argmax(areas)]
-        frames.append(largest[np.argsort(np.linalg.norm(largest, axis=1))[:2]])
-    boxes = [_box_along(np.linalg.qr(edges.T, "complete").Q.T, pieces, space) for edges in frames]
-    own, other = (np.prod(box.sizes + 0.01 * box.sizes.max()) for box in (boxes[0], boxes[-1]))
-    return boxes[-1] if other < 0.8 * own else boxes[0]
+        other = _box_along(largest[np.argsort(np.linalg.norm(largest, axis=1))[:2]], pieces, space)
+        if other.bulk < 0.8 * own.bulk:
+            return other
+    return own
 
 
 def triangles_of(piece: Node, limit: int) -> Array:
@@ -102,7 +106,9 @@ def _corners(piece: Node) -> Iterator[tuple[float, ...]]:
                     yield tuple(reader.get_data3())
 
 
-def _box_along(axes: Array, pieces: Sequence[Node], space: Node) -> Box:
+def _box_along(edges: Array, pieces: Sequence[Node], space: Node) -> Box:
+    """Its first axis is along the first of two edges, and its third is square to both."""
+    axes = np.linalg.qr(edges.T, "complete").Q.T
     placement = np.eye(4)
     placement[:3, :3] = axes = axes * np.sign(np.linalg.det(axes))
     frame = space.attach_new_node("frame")

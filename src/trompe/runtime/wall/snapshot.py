@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 from panda3d.core import (
+    BoundingHexahedron,
     BoundingPlane,
     Camera,
     ClipPlaneAttrib,
@@ -118,7 +119,7 @@ class Snapshot:
             return
         turned = np.linalg.solve(shot.turn, plane)
         behind = IntersectionBoundingVolume()
-        behind.add_component(camera.get_lens().make_bounds())
+        behind.add_component(cast(BoundingHexahedron, camera.get_lens().make_bounds()))
         behind.add_component(BoundingPlane(LPlane(*-turned)))
         camera.set_cull_bounds(behind)
         if self._shaders_read_depth(eye):
