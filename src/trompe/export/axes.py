@@ -40,7 +40,7 @@ def _with_turned_grid(baked: Silhouettes, axes: Axes) -> Silhouettes:
     signs = axes.sum(axis=1)
     x, y, z = (np.sort(old_edges[axis] * sign) for axis, sign in zip(sources, signs, strict=True))
     cells = np.arange(len(baked.cell_starts) - 1).reshape([len(edges) - 1 for edges in old_edges])
-    order = np.flip(cells.transpose(sources), np.flatnonzero(signs < 0).tolist()).ravel()
+    order = cells.transpose(sources)[tuple(slice(None, None, int(sign)) for sign in signs)].ravel()
     starts = baked.cell_starts.astype(np.intp)
     counts = np.diff(starts)[order]
     return replace(

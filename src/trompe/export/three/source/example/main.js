@@ -20,7 +20,7 @@ scene.add(horizon);
 const level = standInLevel(baked);
 const { terrace, door } = buildTerrace(level, far);
 const sun = new THREE.DirectionalLight(0xffd9b0, 2.2);
-sun.position.set(-3, 2, 2);
+sun.position.set(-3, 2, 2).applyEuler(terrace.rotation);
 scene.add(level, terrace, sun, new THREE.HemisphereLight(0xb8c8ff, 0x584848, 1.4));
 
 // The painted wall: it fills the doorway, unseen, as the player comes near.

@@ -72,9 +72,8 @@ function placeOnRoofs(terrace, level, far) {
   }
   const firstHit = (from, way, reach) =>
     new THREE.Raycaster(from, way, 0, reach).intersectObject(level)[0];
-  const ways = Array.from({ length: 16 }, (_, i) =>
-    new THREE.Vector3(0, 0, -1).applyAxisAngle(terrace.up, (i * Math.PI) / 8),
-  );
+  const turns = Array.from({ length: 16 }, (_, i) => ((i + 0.5) * Math.PI) / 8);
+  const ways = turns.map((turn) => new THREE.Vector3(0, 0, -1).applyAxisAngle(terrace.up, turn));
   for (const way of ways) {
     const above = position.clone().addScaledVector(way, far / 15).setY(position.y + 100 * far);
     const roof = firstHit(above, terrace.up.clone().negate());
@@ -82,8 +81,10 @@ function placeOnRoofs(terrace, level, far) {
   }
   position.y += far / 30;
   const room = ways.map((way) => firstHit(position, way, far)?.distance ?? far);
-  const openness = room.map((_, i) => [-2, -1, 0, 1, 2].reduce((s, d) => s + room.at((i + d) % 16), 0));
-  rotation.y = (openness.indexOf(Math.max(...openness)) * Math.PI) / 8;
+  const openness = room.map((_, i) =>
+    [-2, -1, 0, 1, 2].reduce((sum, aside) => sum + room.at((i + aside) % 16), 0),
+  );
+  rotation.y = turns[openness.indexOf(Math.max(...openness))];
 }
 
 export function skyGradient() {

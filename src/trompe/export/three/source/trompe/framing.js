@@ -130,7 +130,9 @@ function twinOf(player) {
 /** Around the wall on a camera's screen: all of it if a corner is behind; null if out of sight. */
 function extentOf(corners, camera) {
   const clip = corners.map(({ x, y, z }) =>
-    new Vector4(x, y, z).applyMatrix4(camera.matrixWorldInverse).applyMatrix4(camera.projectionMatrix),
+    new Vector4(x, y, z)
+      .applyMatrix4(camera.matrixWorldInverse)
+      .applyMatrix4(camera.projectionMatrix),
   );
   const beyond = (side) => clip.every((point) => side(point) >= point.w);
   const sides = [(p) => p.x, (p) => -p.x, (p) => p.y, (p) => -p.y];
