@@ -25,7 +25,7 @@ print-pipe-types 0
 notify-level-device fatal
 notify-level-egldisplay fatal
 """
-STILL_FRAMES = 50
+SETTLING_FRAMES, STILL_FRAMES = 60, 20
 
 
 def measure_flight(path, *, frames=400, speed=0.01, haze=0.0, flights=3):
@@ -77,7 +77,7 @@ def measure_flight(path, *, frames=400, speed=0.01, haze=0.0, flights=3):
             place(0)
             first_ms = frame()
             steps = [place(number) or frame() for number in range(1, frames)]
-            still = [frame() for _ in range(STILL_FRAMES)]
+            still = [frame() for _ in range(SETTLING_FRAMES + STILL_FRAMES)][-STILL_FRAMES:]
             horizon.destroy()
             runs.append((max(steps), np.mean(steps), np.median(still), first_ms, load_ms))
     finally:

@@ -102,3 +102,21 @@ def test_a_tinted_moving_piece_passes_between_the_layers(stage):
     world.camera.set_z(0)
     world.horizon.add(stage.box((0, 300, 0), (30, 1, 400)), tint=(0, 1, 0))
     assert (layers(world) == (0, 255, 0)).all(axis=1).tolist() == [False, True, True, True, True]
+
+
+@in_hosts("plain")
+def test_a_moving_piece_animates_with_its_actor(stage):
+    from direct.actor.Actor import Actor
+
+    world = World(stage, RIDGES[1:2])
+    walker = Actor("models/panda-model", {"walk": "models/panda-walk4"})
+    stage.defer(walker.cleanup)
+    walker.reparent_to(stage.render)
+    walker.set_pos_hpr_scale((0, 300, 40), (90, 0, 0), 0.2)
+    world.horizon.add(walker)
+    pictures = []
+    for frame in (0, 15):
+        walker.pose("walk", frame)
+        pictures.append(world.trick())
+        assert_alike(pictures[-1], world.truth(), "actor", wrong_pixels=6)
+    assert differs(*pictures).sum() > 50

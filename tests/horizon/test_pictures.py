@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from horizon.scenes import FAR, FOG, Box, World, baked_of, differs, level_of, town, triangles_drawn
-from hosts import HOSTS, WIDTH, assert_alike, in_hosts
+from hosts import HEIGHT, HOSTS, WIDTH, assert_alike, in_hosts
 from panda3d import core as p3d
 
 EDGE_PIXELS = 6
@@ -117,6 +117,23 @@ def test_it_follows_fog_far_plane_lens_and_viewport(stage):
         change()
         assert_true(world, f"change-{number}")
     world.lens.set_film_offset(0, 0)
+
+
+@in_hosts("shader_auto")
+def test_it_follows_the_window_s_size(stage):
+    def resize(*size):
+        stage.base.win.request_properties(p3d.WindowProperties(size=size))
+        for _ in range(200):
+            stage.step()
+            if tuple(stage.base.win.get_size()) == size:
+                return stage.step(2)
+        raise AssertionError("the window kept its size")
+
+    world = World(stage, town())
+    world.trick()
+    stage.defer(lambda: resize(WIDTH, HEIGHT))
+    resize(WIDTH, HEIGHT // 2)
+    assert_true(world, "resized")
 
 
 @in_hosts("plain", "threaded")

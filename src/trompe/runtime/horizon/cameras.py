@@ -157,10 +157,16 @@ def _sights(horizon: p3d.NodePath) -> Iterator[Sight]:
             if camera.is_empty() or not camera.is_same_graph(horizon):
                 continue
             node = camera.node()
-            if node.is_active() and not horizon.is_hidden(node.get_camera_mask()):
+            if node.is_active() and _shows(horizon, node.get_camera_mask()):
                 state = _state_of(horizon, node)
                 transforms = camera.get_net_transform(), horizon.get_net_transform()
                 yield Sight(*transforms, state, node.get_lens(region.get_lens_index()), region)
+
+
+def _shows(horizon: p3d.NodePath, mask: p3d.BitMask32) -> bool:
+    node = horizon.node()
+    shows_through = not (node.get_draw_control_mask() & node.get_draw_show_mask() & mask).is_zero()
+    return shows_through or not horizon.is_hidden(mask)
 
 
 def _state_of(horizon: p3d.NodePath, camera: p3d.Camera) -> p3d.RenderState:
@@ -170,7 +176,7 @@ def _state_of(horizon: p3d.NodePath, camera: p3d.Camera) -> p3d.RenderState:
 
 
 def _wants_horizon(sight: Sight) -> bool:
-    """Not for shadows, depth passes or flat lenses."""
+    """Not for shadows, depth passes, flat lenses, or a lens with no far plane."""
     return (
         not isinstance(sight.region.get_camera().node(), p3d.LightLensNode)
         and sight.state.get_attrib(p3d.ColorWriteAttrib) != _COLORLESS

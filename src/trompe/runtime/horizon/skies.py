@@ -41,7 +41,7 @@ class Skies:
             node = parent.node()
             count = node.get_num_children()
             key, last = parent.get_key(), hash(node.get_child(count - 1)) if count else 0
-            if self._last_children.get(key) == last:
+            if not count or self._last_children.get(key) == last:
                 continue
             first = max(count - NEWEST_CHILDREN, 0) if key in self._last_children else 0
             self._last_children[key] = last

@@ -20,6 +20,8 @@ NO_TINT = p3d.LVecBase4f(0)
 _SIDES_AND_DEPTH = np.array(
     [[1, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1], [0, 0, 0, 1]]
 )
+_UNUSED = p3d.GeomTriangles(p3d.Geom.UH_static).modify_vertices()
+"""`set_minmax` asks for the ranges of strips, of which there are none."""
 
 
 class Sight(NamedTuple):
@@ -51,6 +53,8 @@ class View:
         self.root.add_child(moving)
         if look.layered:
             self.root.add_child(depth_reset())
+        # Fresh memory costs more than filling it. Two, since the engine still holds last frame's.
+        self._primitives = [_indexed_triangles(), _indexed_triangles()]
         self._batch: Batch | None = None
         self._shown = np.zeros(0, np.bool_)
         self._pose: object = None
@@ -113,17 +117,23 @@ class View:
         runs = [batch.triangles[first:last] for first, last in edges.reshape(-1, 2).tolist()]
         if not runs:
             return
-        primitive = p3d.GeomTriangles(p3d.Geom.UH_static)
-        primitive.set_index_type(p3d.Geom.NT_uint32)
+        self._primitives.reverse()
+        primitive = self._primitives[0]
         indices = primitive.modify_vertices()
-        indices.unclean_set_num_rows(3 * int(edges[1::2].sum() - edges[::2].sum()))
+        indices.set_num_rows(3 * int(edges[1::2].sum() - edges[::2].sum()))
         np.concatenate(runs, out=rows_of(indices, np.uint32, 3))
         # Told the range and the bounds, the engine does not read every index to find them.
-        primitive.set_minmax(0, batch.vertices.get_num_rows() - 1, indices, indices)
+        primitive.set_minmax(0, batch.vertices.get_num_rows() - 1, _UNUSED, _UNUSED)
         geom = p3d.Geom(batch.vertices)
         geom.add_primitive(primitive)
         geom.set_bounds(p3d.OmniBoundingVolume())
         self._node.add_geom(geom)
+
+
+def _indexed_triangles() -> p3d.GeomTriangles:
+    primitive = p3d.GeomTriangles(p3d.Geom.UH_dynamic)
+    primitive.set_index_type(p3d.Geom.NT_uint32)
+    return primitive
 
 
 def _array(matrix: p3d.LMatrix4f) -> NDArray[np.float64]:
