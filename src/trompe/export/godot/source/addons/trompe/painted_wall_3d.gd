@@ -159,12 +159,15 @@ func _finish_exposure() -> void:
 
 
 func _set_present(present: bool) -> void:
-	for mesh in _hidden:
-		if is_instance_valid(mesh):
-			mesh.show()
-			mesh.force_update_transform()
-	_hidden.clear()
-	if not present:
+	if present:
+		# It may have been hidden in the editor.
+		_root().show()
+		for mesh: Variant in _hidden if _hidden else _meshes():
+			if is_instance_valid(mesh):
+				mesh.show()
+				mesh.force_update_transform()
+		_hidden.clear()
+	else:
 		_hidden.assign(_meshes().filter(func(mesh: Node3D) -> bool: return mesh.visible))
 		for mesh in _hidden:
 			mesh.hide()
@@ -177,7 +180,7 @@ func _leave_as_found() -> void:
 		_coat.take_off()
 	if _solidity:
 		_solidity.restore()
-	for mesh in _hidden:
+	for mesh: Variant in _hidden:
 		if is_instance_valid(mesh):
 			mesh.show()
 

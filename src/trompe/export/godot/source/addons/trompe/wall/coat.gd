@@ -30,6 +30,8 @@ func put_on(mesh: GeometryInstance3D) -> void:
 		material.set_shader_parameter(&"projector", projector)
 		material.set_shader_parameter(&"sharper_projector", sharper)
 		material.set_shader_parameter(&"spot", placement.affine_inverse() * picture.shot.pose.origin)
+		for uniform: StringName in picture.tone_curve:
+			material.set_shader_parameter(uniform, picture.tone_curve[uniform])
 		RenderingServer.material_set_param(material.get_rid(), &"picture", picture.texture)
 		if picture.shot.on_players_pixels:
 			sharper = projector

@@ -1,5 +1,7 @@
 render_mode unshaded, cull_disabled, shadows_disabled;
 
+#include "filmic.gdshaderinc"
+
 uniform sampler2D picture : filter_linear, repeat_disable;
 // These are in the mesh's own space, so the picture goes wherever the mesh does.
 uniform mat4 projector;
@@ -16,6 +18,14 @@ bool is_within(vec3 place) {
 	return place.z > 0.0 && place.xy == clamp(place.xy, 0.0, place.z);
 }
 
+// Close to a texel's centre it takes that texel alone, or rounding would bleed bright into dark.
+vec3 light_at(vec2 place) {
+	vec2 size = vec2(textureSize(picture, 0));
+	vec2 texel = place * size - 0.5;
+	vec2 between = clamp((fract(texel) - 0.5) * 1.1 + 0.5, 0.0, 1.0);
+	return textureLod(picture, (floor(texel) + between + 0.5) / size, 0.0).rgb;
+}
+
 void vertex() {
 	in_picture = (projector * vec4(VERTEX, 1.0)).xyw;
 	in_sharper = (sharper_projector * vec4(VERTEX, 1.0)).xyw;
@@ -23,7 +33,7 @@ void vertex() {
 }
 
 void fragment() {
-	vec3 light = textureLod(picture, in_picture.xy / in_picture.z, 0.0).rgb;
+	vec3 light = light_at(in_picture.xy / in_picture.z);
 	vec3 normal = cross(normalize(dFdx(VERTEX)), normalize(dFdy(VERTEX)));
 	bool faces_away = dot(normal, to_spot) * dot(normal, VERTEX) > 0.0;
 	if (faces_away || !is_within(in_picture) || is_within(in_sharper)) {
@@ -31,7 +41,7 @@ void fragment() {
 	}
 	if (OUTPUT_IS_SRGB) {
 		// Undoes Compatibility's own curve, which is not quite sRGB's.
-		light = pow((light + 0.055) / 1.055, vec3(2.4));
+		light = undo_filmic(pow((light + 0.055) / 1.055, vec3(2.4)));
 	}
 	// Thick fog of the picture's colour is the one output that Godot neither fogs nor converts.
 	FOG = vec4(light, 1.0);

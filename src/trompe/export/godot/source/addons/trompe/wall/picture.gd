@@ -6,6 +6,8 @@ const Lens := preload("../lens.gd")
 
 var shot: Framing.Shot
 var texture: RID
+# For the uniforms of filmic.gdshaderinc, where the picture is tone-mapped after all.
+var tone_curve := {}
 
 # Holds the cropped copy, and none of the buffers that 3D needs.
 var _keeper := RenderingServer.viewport_create()
@@ -86,7 +88,11 @@ func _camera(player: Camera3D, near: float, cull_mask: int) -> RID:
 	# What the player's camera does to the finished frame, it will do to the wall too.
 	RenderingServer.camera_set_compositor(camera, _keep(RenderingServer.compositor_create()))
 	var environment := Lens.environment_of(player)
-	if environment:
+	if environment and _maps_each_light(environment):
+		tone_curve[&"filmic_exposure"] = environment.tonemap_exposure
+		tone_curve[&"filmic_white"] = environment.tonemap_white
+		RenderingServer.camera_set_environment(camera, environment.get_rid())
+	elif environment:
 		environment = environment.duplicate()
 		environment.tonemap_mode = Environment.TONE_MAPPER_LINEAR
 		environment.tonemap_exposure = 1.0
@@ -106,3 +112,13 @@ func _camera(player: Camera3D, near: float, cull_mask: int) -> RID:
 		_settings.append(attributes)
 		RenderingServer.camera_set_camera_attributes(camera, attributes.get_rid())
 	return camera
+
+
+static func _maps_each_light(environment: Environment) -> bool:
+	return (
+		Lens.is_opengl()
+		and environment.tonemap_mode == Environment.TONE_MAPPER_FILMIC
+		and not environment.glow_enabled
+		and not environment.adjustment_enabled
+		and not environment.ssao_enabled
+	)

@@ -1,0 +1,114 @@
+"""The Godot drop-in against Godot's own true pictures, at 1920 × 1080, on each renderer.
+
+python -m benchmarks.godot                    (the demo's island city)
+python -m benchmarks.godot LEVEL --distance FAR
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import trompe
+from trompe.baker.work import process_pool
+from trompe.level import read_level
+from trompe.studio.world import island_city
+
+SIZE = (1920, 1080)
+FLIGHT_SIZE = (160, 90)
+# An eye may be facing a bare wall from close by, where a doorway would show nothing.
+LEAST_SKY, MOST_SKY = 0.05, 0.95
+FLIGHT = """
+scenery.free()
+var clock = []
+var level = horizon.data
+horizon.free()
+var read_clock = func(): clock.append(Time.get_ticks_usec())
+var read_again = func(): clock.append(Time.get_ticks_usec())
+RenderingServer.frame_pre_draw.connect(read_clock)
+add(Horizon.new()).data = level
+RenderingServer.frame_pre_draw.connect(read_again)
+for frame in count:
+    look(start + step * frame, 0.5 * frame)
+    await frames()
+RenderingServer.frame_pre_draw.disconnect(read_clock)
+RenderingServer.frame_pre_draw.disconnect(read_again)
+return clock
+"""
+
+
+def pictures(godot, views, in_panda):
+    from export import proof
+    from godot import measures
+
+    shots, loads, ahead, behind = [], [], [], []
+    for view in views:
+        shots.append(measures.horizon_shots(godot, view))
+        loads.append(measures.horizon_load(godot, view))
+        where_the_doorway_is = shots[-1][1][270:810, 700:1400]
+        if LEAST_SKY < (where_the_doorway_is[..., 2] > 128).mean() < MOST_SKY:
+            ahead.append(measures.city_wall_figures(godot, view, 0)["changed_pct"])
+            behind.append(measures.city_wall_figures(godot, view, 170)["psnr_db"])
+    triangles, calls = np.transpose(loads)
+    return {
+        **proof.horizon_figures(shots),
+        "most_triangles_over_panda": max(np.maximum(triangles, 1) / np.maximum(in_panda, 1)),
+        "most_draw_calls": calls.max(),
+        "doorways": len(ahead),
+        "worst_wall_ahead_changed_pct": max(ahead),
+        "worst_wall_behind_db": min(behind),
+    }
+
+
+def flight(godot, views, far, count=600):
+    """The script's time in each frame, at half a far plane a second and 60 frames a second."""
+    start, end = (np.array(view.eye) for view in (views[1], views[-1]))
+    step = (end - start) / np.linalg.norm(end - start) * far / 120
+    clock = godot.run(FLIGHT, start=tuple(start), step=tuple(step), count=count)
+    first, *later = np.diff(clock)[::2] / 1000
+    return {
+        "first_frame_ms": first,
+        "mean_ms": np.mean(later),
+        "99th_percentile_ms": np.percentile(later, 99),
+        "worst_ms": max(later),
+    }
+
+
+def main():
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    from export import proof
+    from godot import measures
+    from godot.driver import RENDERERS, Godot, virtual_display
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("level", type=Path, nargs="?")
+    parser.add_argument("--distance", type=float, help="the far plane")
+    parser.add_argument("--views", type=int, default=9)
+    parser.add_argument("--seed", type=int, default=0)
+    parts = [*RENDERERS, "flight"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    level, far = (read_level(options.level), None) if options.level else island_city()
+    with process_pool(None) as pool:
+        baked = trompe.bake(level, distance=options.distance or far, executor=pool)
+    views = proof.viewpoints(level, baked, options.views, options.seed)
+    in_panda = proof.panda_triangles(baked, views)
+    with tempfile.TemporaryDirectory() as folder, virtual_display() as display:
+        for part in options.only:
+            flying = part == "flight"
+            renderer, size = (RENDERERS[0], FLIGHT_SIZE) if flying else (part, SIZE)
+            with Godot(Path(folder), renderer, display, size) as godot:
+                measures.open_city(godot, measures.install(godot, level, baked, "level"))
+                if flying:
+                    figures = flight(godot, views, baked.distance)
+                else:
+                    figures = pictures(godot, views, in_panda)
+            rounded = {key: round(float(value), 3) for key, value in figures.items()}
+            print(part, json.dumps(rounded), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""The figures that the tests hold to their limits and the benchmark prints."""
+
+from typing import NamedTuple
+
+from export import proof
+from godot.driver import Color
+
+
+class City(NamedTuple):
+    """A level and its horizon, as files in a Godot project."""
+
+    horizon: str
+    level: str
+    far: float
+
+
+def install(godot, level, baked, name):
+    mesh = godot.install_mesh(*proof.true_mesh(level), name)
+    return City(godot.install(baked, name), mesh, baked.distance)
+
+
+def open_city(godot, city):
+    godot.run(
+        "await reset(far, sky, fog)\nadd_level(level, ground)\nadd_horizon(data)\nawait frames(2)",
+        far=city.far,
+        level=city.level,
+        data=city.horizon,
+        sky=Color(proof.SKY),
+        fog=Color(proof.FOG),
+        ground=Color(proof.GROUND),
+    )
+
+
+def horizon_shots(godot, view, pitch=0.0):
+    """With no horizon, with the horizon, and with a raised far plane."""
+    return godot.run(
+        """
+        look(eye, heading, pitch)
+        var trick = await shot()
+        horizon.hide()
+        var short = await shot()
+        var far = camera.far
+        camera.far *= 1000
+        var truth = await shot()
+        camera.far = far
+        horizon.show()
+        return [short, trick, truth]
+        """,
+        pitch=pitch,
+        **view._asdict(),
+    )
+
+
+def horizon_load(godot, view):
+    """The triangles and draw calls that Godot counts for the horizon alone."""
+    return godot.run(
+        """
+        look(eye, heading)
+        scenery.hide()
+        await frames(3)
+        scenery.show()
+        return [
+            drawn(Viewport.RENDER_INFO_PRIMITIVES_IN_FRAME),
+            drawn(Viewport.RENDER_INFO_DRAW_CALLS_IN_FRAME),
+        ]
+        """,
+        **view._asdict(),
+    )
+
+
+def city_wall_figures(godot, view, turn):
+    """For a wall that hangs before the eye, with the city and its horizon behind it."""
+    shots = godot.run(
+        """
+        look(eye, heading)
+        var step = 4 * camera.near
+        var placement = camera.transform.translated_local(Vector3(0.1, 0, -1) * step)
+        add_wall(placement.rotated_local(Vector3.UP, 0.2), Vector3(0.9, 0.7, 0.01) * step)
+        var shots = await wall_shots(turn)
+        wall.free()
+        return shots
+        """,
+        turn=turn,
+        **view._asdict(),
+    )
+    return proof.wall_figures(*shots)

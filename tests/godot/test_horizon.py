@@ -1,0 +1,180 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from export import proof
+from godot import measures
+from scipy import ndimage
+
+pytestmark = pytest.mark.godot
+FAR = proof.SMALL_FAR
+STREET = proof.View((20.0, 12.0, 30.0), 30.0)
+
+
+def open_hills(godot, hills):
+    measures.open_city(godot, measures.install(godot, *hills, "hills"))
+
+
+def assert_true_to_the_picture(shots):
+    figures = proof.horizon_figures(shots)
+    assert figures["mean_px"] <= 0.5
+    assert figures["near_pixels_changed"] == 0
+    assert figures["color_error"] <= 2
+
+
+def test_it_matches_a_raised_far_plane_even_from_inside_a_silhouette(each_godot, hills):
+    open_hills(each_godot, hills)
+    views = proof.viewpoints(*hills, 6)
+    assert_true_to_the_picture([measures.horizon_shots(each_godot, view) for view in views])
+
+
+def test_looking_down_from_above_the_far_plane_shows_no_hole(each_godot, hills):
+    open_hills(each_godot, hills)
+    short, trick, _ = measures.horizon_shots(each_godot, proof.View((0, 2 * FAR, 0), 0), pitch=-90)
+    assert (short[..., 2] > 128).all()
+    assert (trick[..., 2] < 128).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "environment.fog_light_color = Color(0.2, 0.7, 0.2)\nenvironment.fog_light_energy = 1.4",
+        "environment.tonemap_mode = Environment.TONE_MAPPER_FILMIC",
+        "environment.fog_sun_scatter = 0.3\n"
+        "add(DirectionalLight3D.new()).light_color = Color.RED\n"
+        "scene.get_child(-1).rotation_degrees.y = 200",
+        "camera.far = 180",
+        "camera.far = 60\nenvironment.fog_depth_end = 55",
+        "camera.fov = 20",
+    ],
+    ids=["fog", "tone mapping", "sun scatter", "longer", "shorter", "zoom"],
+)
+def test_it_follows_the_scene_live(each_godot, hills, change):
+    open_hills(each_godot, hills)
+    measures.horizon_shots(each_godot, STREET)
+    each_godot.run(change)
+    assert_true_to_the_picture([measures.horizon_shots(each_godot, STREET)])
+
+
+def test_a_color_of_its_own(each_godot, hills):
+    open_hills(each_godot, hills)
+    each_godot.run("horizon.override_color = true\nhorizon.color = Color8(40, 200, 90)")
+    short, trick, _ = measures.horizon_shots(each_godot, STREET)
+    drawn = trick[np.abs(trick.astype(int) - short).max(axis=2) > 20].astype(int)
+    assert len(drawn) > 1000
+    assert np.abs(drawn - (40, 200, 90)).max() <= 2
+
+
+def test_it_moves_turns_and_scales_with_the_level(godot, hills):
+    open_hills(godot, hills)
+    godot.run("""
+        scenery.transform = Transform3D(Basis(Vector3.UP, 1.0) * 0.8, Vector3(300, -20, 50))
+        horizon.transform = scenery.transform
+        """)
+    views = [proof.View((310, -5, 60), heading) for heading in (0, 120, 240)]
+    assert_true_to_the_picture([measures.horizon_shots(godot, view) for view in views])
+
+
+def test_a_level_far_from_zero(godot, hills):
+    level, baked = hills
+    afar = replace(baked, origin=(85_000.0, 447_000.0, 0.0))
+    assert baked.origin == (0, 0, 0)
+    measures.open_city(godot, measures.install(godot, level, afar, "afar"))
+    godot.run("horizon.position = Vector3(-85000, 0, 447000)")
+    assert_true_to_the_picture([measures.horizon_shots(godot, STREET)])
+
+
+def test_no_frame_of_a_fast_flight_is_wrong(godot, hills):
+    open_hills(godot, hills)
+    for step in range(40):
+        view = proof.View((-240 + 12.0 * step, 35.0, 5.0 * step), 9.0 * step)
+        _, trick, truth = (shot[..., 2] > 128 for shot in measures.horizon_shots(godot, view))
+        assert not ndimage.binary_erosion(trick != truth).any()
+
+
+@pytest.mark.parametrize(("far", "zoom"), [(FAR, 1.0), (2.5 * FAR, 3.0)])
+def test_it_picks_the_same_pieces_and_details_as_the_rule(godot, hills, far, zoom):
+    eyes = np.random.default_rng(0).uniform((-700, -30, -700), (700, 250, 700), (100, 3))
+    eyes = [tuple(eye) for eye in eyes.astype("f4").tolist()]
+    picked = godot.run(
+        """
+        var baked = load(data)._unpacked()
+        var choices = []
+        for eye in eyes:
+            choices.append([])
+            for piece in baked.pieces_of(baked.cell_at(eye - baked.origin)):
+                var detail = baked.choose(piece, eye - baked.origin, far, zoom)
+                if detail != baked.NOT_DRAWN:
+                    choices[-1].append([piece, detail])
+        return choices
+        """,
+        data=godot.install(hills[1], "hills"),
+        eyes=eyes,
+        far=far,
+        zoom=zoom,
+    )
+    rule = [np.column_stack(proof.rule(hills[1], eye, far, zoom)[0]).tolist() for eye in eyes]
+    assert picked == rule
+
+
+def test_it_draws_about_as_much_as_panda3d_s(godot, hills):
+    open_hills(godot, hills)
+    views = proof.viewpoints(*hills, 8)
+    triangles, calls = np.transpose([measures.horizon_load(godot, view) for view in views])
+    ratios = triangles / proof.panda_triangles(hills[1], views)
+    assert ratios.min() >= 1 / 1.5
+    assert ratios.max() <= 1.5
+    assert calls.max() <= 64
+
+
+def test_each_camera_of_a_split_screen_has_its_own(godot, hills):
+    open_hills(godot, hills)
+    alone, beside_another = godot.run(
+        """
+        look(eye, heading)
+        camera.cull_mask = 0b011
+        horizon.layers = 0b010
+        var alone = await shot()
+        var other = add(Horizon.new())
+        other.data = horizon.data
+        other.layers = 0b100
+        other.override_color = true
+        other.camera = add(camera.duplicate(), "", add(SubViewport.new()))
+        return [alone, await shot()]
+        """,
+        **STREET._asdict(),
+    )
+    assert np.array_equal(alone, beside_another)
+
+
+def test_it_can_leave_the_tree_and_come_back(godot, hills):
+    open_hills(godot, hills)
+    short, trick, _ = measures.horizon_shots(godot, STREET)
+    away, back = godot.run("""
+        var node = horizon
+        scene.remove_child(node)
+        var away = await shot()
+        add(node)
+        return [away, await shot()]
+        """)
+    assert np.array_equal(away, short)
+    assert np.array_equal(back, trick)
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        ("environment.fog_enabled = false", "no fog"),
+        ("environment.fog_depth_end = 200", "Depth End to 95"),
+        ("environment.fog_sky_affect = 1", "Sky Affect to 0"),
+        ("camera.far = 4000", "--distance 4000"),
+        ("data = data.get_script().new()", "empty or damaged"),
+    ],
+)
+def test_a_set_up_that_cannot_look_right_is_told_once(godot, hills, fault, advice):
+    open_hills(godot, hills)
+    (complaint,) = godot.complaints(
+        f"var data = horizon.data\nhorizon.free()\n{fault}\n"
+        "add(Horizon.new()).data = data\nawait frames(3)"
+    )
+    assert advice in complaint
