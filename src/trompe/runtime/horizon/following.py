@@ -12,7 +12,7 @@ from trompe.runtime.horizon.batch import Batch, Tints, build
 from trompe.silhouettes.choice import NO_CELL, SLACK, cell_at
 from trompe.silhouettes.data import Silhouettes
 
-SECONDS_PER_FRAME = 0.0012
+SECONDS_PER_FRAME = 0.0008
 """No new slice of work is begun after this long."""
 
 
