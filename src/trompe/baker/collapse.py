@@ -24,6 +24,8 @@ LARGEST_FAN = 48
 RIM_SHARPNESS = 0.85
 """Length of the mean direction of the faces at an edge: 0 if flat, 0.71 if square, 1 if open."""
 SHORT_EDGE_PREFERENCE = 0.02
+LEAST_TURN_COSINE = 0.5
+SLIVER = 1e-3
 
 
 class Fans(NamedTuple):
@@ -166,10 +168,13 @@ class Collapser:
         step, normal, base = step.take(spoke, 1), normal.take(face, 1), base.take(face, 1)
         side = left.take(face, 1) - step
         new_normal = cross(side, base)
-        new_area = length(new_normal)
-        sweep = np.abs(dot(step, normal)) / (np.maximum(length(normal), new_area) + TINY)
-        # A face that turns over covers new ground, as wide as itself.
-        flipped = np.flatnonzero(dot(normal, new_normal) < 0)
+        area, new_area = length(normal), length(new_normal)
+        sweep = np.abs(dot(step, normal)) / (np.maximum(area, new_area) + TINY)
+        # A face that turns far, or grows out of a sliver, covers new ground as wide as itself.
+        flipped = np.flatnonzero(
+            (dot(normal, new_normal) < LEAST_TURN_COSINE * area * new_area)
+            | (area < SLIVER * new_area)
+        )
         side, base = side.take(flipped, 1), base.take(flipped, 1)
         longest = np.maximum(np.maximum(length(side), length(base)), length(side + base))
         sweep[flipped] = np.maximum(sweep[flipped], new_area[flipped] / longest)

@@ -10,6 +10,9 @@ from trompe.silhouettes.assembly import assemble
 from trompe.silhouettes.choice import Choice
 from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
 
+SAMPLES_PER_DISTANCE = 50
+MOST_SAMPLES = 1500
+OUTLIERS = 0.005
 WIDE = 2
 """An object this many far planes across is ground, whatever lies under it."""
 
@@ -47,7 +50,7 @@ def is_tile(baked: Silhouettes) -> Mask:
     return gated
 
 
-def find_ground(baked: Silhouettes, choice: Choice, spacing: float) -> tuple[Ground, Mask]:
+def find_ground(baked: Silhouettes, choice: Choice) -> tuple[Ground, Mask]:
     """The map, made from the chosen details, and which pieces are ground.
 
     At each place it is the highest of the wide pieces or, where there is none, the lowest piece.
@@ -55,9 +58,11 @@ def find_ground(baked: Silhouettes, choice: Choice, spacing: float) -> tuple[Gro
     wide = is_tile(baked) | (footprint(baked.piece_box) > WIDE * baked.distance)
     vertices, triangles = assemble(baked, choice)
     piece_of = choice.pieces.repeat(baked.detail_ranges[choice.details, 3])
+    low, high = _settled_area(baked, ~wide)
+    spacing = max(baked.distance / SAMPLES_PER_DISTANCE, float((high - low).max()) / MOST_SAMPLES)
     # An irrational margin keeps the samples off the round numbers that tiles meet at.
-    corner = baked.piece_box[:, 0, :2].min(axis=0) - spacing * 2**0.5
-    columns, rows = ((baked.piece_box[:, 1, :2].max(axis=0) - corner) / spacing).astype(int) + 3
+    corner = low - spacing * 2**0.5
+    columns, rows = ((high - corner) / spacing).astype(int) + 3
     x, y = ((vertices[:, :2] - corner) / spacing).T.astype(np.float32)
     height = np.full(columns * rows, np.nan, np.float32)
     owner = np.full(columns * rows, -1)
@@ -65,8 +70,8 @@ def find_ground(baked: Silhouettes, choice: Choice, spacing: float) -> tuple[Gro
         faces = np.flatnonzero(wide[piece_of] == is_wide)
         cuts = cut(x, y, vertices[:, 2].copy(), triangles[faces].T.astype(np.intp, order="C"))
         (y0, y1), (z0, z1) = cuts.along, cuts.height
-        first = np.ceil(np.minimum(y0, y1))
-        segment, row = expand(first, np.ceil(np.maximum(y0, y1)) - first)
+        first, last = (np.ceil(end(y0, y1)).clip(1, rows - 1) for end in (np.minimum, np.maximum))
+        segment, row = expand(first, (last - first) * ((cuts.line > 0) & (cuts.line < columns - 1)))
         sample = cuts.line[segment] * rows + row
         segment, row, sample = (column[owner[sample] < 0] for column in (segment, row, sample))
         z = z0[segment] + (z1 - z0)[segment] * (row - y0[segment]) / (y1 - y0)[segment]
@@ -80,3 +85,14 @@ def find_ground(baked: Silhouettes, choice: Choice, spacing: float) -> tuple[Gro
     sheet = np.where(is_tile(baked)[owner], -1, owner).astype(np.int32)
     shape = columns, rows
     return Ground(corner, spacing, height.reshape(shape), sheet.reshape(shape)), grounded
+
+
+def _settled_area(baked: Silhouettes, objects: Mask) -> tuple[Floats, Floats]:
+    """The corners of what is worth mapping: where the objects are, and not the sea round them."""
+    boxes = baked.piece_box[:, :, :2]
+    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+    if not objects.any():
+        return low, low
+    start = np.quantile(boxes[objects, 0], OUTLIERS, axis=0, method="lower")
+    end = np.quantile(boxes[objects, 1], 1 - OUTLIERS, axis=0, method="higher")
+    return np.maximum(low, start - baked.distance), np.minimum(high, end + baked.distance)

@@ -22,8 +22,6 @@ from trompe.silhouettes.preview import as_seen_from, details_at
 
 SURVEY_DISTANCE = 3
 """Sight lines are searched in the details drawn this many far planes away."""
-SLICES_PER_DISTANCE = 50
-MOST_SLICES = 1500
 
 
 def silhouettes_of(
@@ -68,8 +66,7 @@ def silhouettes_of(
     is_trim = np.array(packer.is_trim)[kept]
 
     survey_from = SURVEY_DISTANCE * distance
-    spacing = max(distance / SLICES_PER_DISTANCE, float((high - low)[:2].max()) / MOST_SLICES)
-    ground, is_ground = find_ground(baked, as_seen_from(baked, survey_from), spacing)
+    ground, is_ground = find_ground(baked, as_seen_from(baked, survey_from))
     vanishing = vanishing_distances(baked, ground, is_ground, tolerance / distance)
     kept = np.flatnonzero(vanishing > distance)
     if not len(kept):

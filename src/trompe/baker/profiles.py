@@ -55,6 +55,11 @@ class Profiles:
     side: Floats
     """(2,) from one line to the next."""
 
+    def locate(self, line: Ints, aside: float, place: Floats) -> list[Floats]:
+        """Where in the level, as x and y, this many lines `aside`."""
+        across = line.astype(np.float32) + aside
+        return [self.corner[a] + place * self.step[a] + across * self.side[a] for a in range(2)]
+
     def reversed(self) -> "Profiles":
         steps = self.height.shape[1]
         stack, line, start, end = self.targets
@@ -106,27 +111,15 @@ def profiles_along(skyline: Skyline, angle: float, shift: float) -> Profiles:
     (s0, s1), (z0, z1) = cuts.along, cuts.height
     sample = cuts.line * steps + np.where(z0 > z1, s0, s1).astype(np.intp)
     low, high = np.minimum(z0, z1) - skyline.tolerance, np.maximum(z0, z1)
-    standing = _standing(target, len(stack), low, high, low <= floor.take(sample))
-    walls = greatest(sample[standing], high[standing], floor.size, -np.inf).reshape(floor.shape)
-    height = np.maximum(floor, _narrowed(walls) if NARROW else walls)
-    return Profiles(height - skyline.tolerance / 2, stretch, targets, corner, step, side)
-
-
-NARROW = 2
-
-
-def _narrowed(walls: Floats) -> Floats:
-    """Keep of each wall only what the next slice confirms, at about the same place.
-
-    That widens every gap by a slice, so that an alley narrower than their spacing is not missed.
-    """
-    beside = np.roll(walls, -1, axis=0)
-    for reach in (1, 2)[:NARROW]:
-        wider = beside.copy()
-        np.maximum(wider[:, reach:], beside[:, :-reach], out=wider[:, reach:])
-        np.maximum(wider[:, :-reach], beside[:, reach:], out=wider[:, :-reach])
-        beside = wider
-    return np.minimum(walls, beside)
+    solid_to = _standing_heights(target, len(stack), low, high, low <= floor.take(sample))
+    # A wall counts only if the next slice cuts it too. That widens every gap by a slice, so that
+    # an alley narrower than their spacing is not missed.
+    beside = np.where(np.diff(stack, append=-1) == 0, np.roll(solid_to, -1), -np.inf)
+    confirmed = np.minimum(solid_to, beside)[target]
+    stands = low <= confirmed
+    walls = greatest(sample[stands], np.minimum(high, confirmed)[stands], floor.size, -np.inf)
+    height = np.maximum(floor, walls.reshape(floor.shape)) - skyline.tolerance / 2
+    return Profiles(height, stretch, targets, corner, step, side)
 
 
 def _stretches(floor: Floats, sheet: Ints, spacing: float, tolerance: float) -> Ints:
@@ -137,14 +130,14 @@ def _stretches(floor: Floats, sheet: Ints, spacing: float, tolerance: float) -> 
     return stretch
 
 
-def _standing(target: Ints, count: int, low: Floats, high: Floats, on_ground: Mask) -> Mask:
-    """Which segments reach the ground through others of their stack, with no gap in height."""
-    standing = on_ground.copy()
+def _standing_heights(
+    target: Ints, count: int, low: Floats, high: Floats, on_ground: Mask
+) -> Floats:
+    """How high each target's segments reach from the ground, with no gap in height."""
     reached = np.full(count, -np.inf, np.float32)
-    joining, waiting = np.flatnonzero(standing), np.flatnonzero(~standing)
+    joining, waiting = np.flatnonzero(on_ground), np.flatnonzero(~on_ground)
     while len(joining):
         np.maximum.at(reached, target[joining], high[joining])
         joins = low[waiting] <= reached[target[waiting]]
         joining, waiting = waiting[joins], waiting[~joins]
-        standing[joining] = True
-    return standing
+    return reached

@@ -25,6 +25,9 @@ FIRST_STRIDES = 4
 """These cover `UNSEARCHED_STEPS` at most, and close most wedges before the costly part begins."""
 UNSEARCHED_STEPS = 14
 NEAR_LEVELS = 4
+SPREAD = 0.5
+"""How far to each side a direction answers for, as a share of the angle to the next."""
+MOST_STRAY = 4
 FARTHEST_EYE = 16
 """In widths of the level. Wedges that last that far have marked all that they ever will."""
 
@@ -39,7 +42,7 @@ def survey(skyline: Skyline, grid: Grid, turns: range, directions: int) -> tuple
     for turn in turns:
         profiles = profiles_along(skyline, np.pi * turn / directions, turn * GOLDEN % 1)
         for facing in (profiles, profiles.reversed()):
-            _mark_wedges(table, facing, skyline.tops, grid)
+            _mark_wedges(table, facing, skyline.tops, grid, SPREAD * np.pi / directions)
     entries = np.flatnonzero(table)
     return entries, table[entries]
 
@@ -47,7 +50,9 @@ def survey(skyline: Skyline, grid: Grid, turns: range, directions: int) -> tuple
 class _Summits:
     """The highest point of every aligned block of 1, 2, 4... steps, in each profile."""
 
-    def __init__(self, profiles: Profiles) -> None:
+    def __init__(self, profiles: Profiles, spread: float) -> None:
+        self._spread = spread
+        self._narrowed: dict[tuple[int, int], Ints] = {}
         height = profiles.height
         self._lowest = np.nanmin(height, initial=np.inf)
         self._unit = np.float32(max(np.nanmax(height - self._lowest, initial=0), 1e-6) / HEIGHTS)
@@ -61,15 +66,32 @@ class _Summits:
             np.maximum(pairs[:, : odd.shape[1]], odd, out=pairs[:, : odd.shape[1]])
             self.blocks.append(keys := pairs)
 
-    def find(self, level: int, block: Ints, wedges: "_Wedges") -> tuple[Floats, Floats, Mask]:
-        """Each block's summit: its place, its rise over the wedge's top, and whether it counts."""
-        keys = self.blocks[level]
+    def find(
+        self, level: int, block: Ints, wedges: "_Wedges", steps_away: int
+    ) -> tuple[Floats, Floats, Mask]:
+        """Each block's summit: its place, its rise over the wedge's top, and whether it counts.
+
+        A slice stands for the directions on either side of it, which stray onto other lines
+        farther off. The lowest summit of those lines is taken, so a long street is not missed.
+        """
+        strayed = round(min(self._spread * steps_away, MOST_STRAY))
+        if (level, strayed) not in self._narrowed:
+            self._narrowed[level, strayed] = _least_of_rows(self.blocks[level], strayed)
+        keys = self._narrowed[level, strayed]
         block = np.minimum(np.maximum(block, 0), keys.shape[1] - 1)
         key = keys.take(wedges.line * keys.shape[1] + block)
         index = key & (1 << INDEX_BITS) - 1
         stretch = self._stretch.take(wedges.line * self._stretch.shape[1] + index)
         rise = (key >> INDEX_BITS).astype(np.float32) * self._unit + (self._lowest - wedges.top)
         return index.astype(np.float32) + 0.5, rise, stretch == wedges.stretch
+
+
+def _least_of_rows(keys: Ints, each_side: int) -> Ints:
+    narrowed = keys.copy() if each_side else keys
+    for shift in range(1, each_side + 1):
+        np.minimum(narrowed[shift:], keys[:-shift], out=narrowed[shift:])
+        np.minimum(narrowed[:-shift], keys[shift:], out=narrowed[:-shift])
+    return narrowed
 
 
 @dataclass
@@ -101,8 +123,9 @@ class _Wedges:
         return [at_zero + slope * place for place in places]
 
 
-def _mark_wedges(table: Ints, profiles: Profiles, tops: Floats, grid: Grid) -> None:
-    summits = _Summits(profiles)
+def _mark_wedges(table: Ints, profiles: Profiles, tops: Floats, grid: Grid, spread: float) -> None:
+    summits = _Summits(profiles, spread)
+    walked = 0
     wedges = _open_wedges(profiles, tops)
     spacing, steps = np.hypot(*profiles.step), profiles.height.shape[1]
     widest = min(int(np.log2(max(STRIDE * grid.cell_width / spacing, 1))), len(summits.blocks) - 1)
@@ -121,15 +144,15 @@ def _mark_wedges(table: Ints, profiles: Profiles, tops: Floats, grid: Grid) -> N
         highs = wedges.heights_at(wedges.least_slope, *ends)
         if turn >= FIRST_STRIDES:
             low = np.minimum(*wedges.heights_at(wedges.most_slope, *ends))
-            middle, line = (ends[0] + ends[1]) / 2, wedges.line.astype(np.float32)
-            x, y = (
-                profiles.corner[axis] + middle * profiles.step[axis] + line * profiles.side[axis]
-                for axis in range(2)
-            )
-            entries = grid.column_at(x, y) * len(tops) + wedges.stack
-            np.bitwise_or.at(table, entries, grid.layers_between(low, np.maximum(*highs)))
+            layers = grid.layers_between(low, np.maximum(*highs))
+            # The stride's ends, pushed to opposite sides: neighbouring directions pass there.
+            stray = min(1 + spread * walked, MOST_STRAY) * (-1) ** turn
+            for place, aside in zip(ends, (stray, -stray), strict=True):
+                column = grid.column_at(*profiles.locate(wedges.line, aside, place))
+                np.bitwise_or.at(table, column * len(tops) + wedges.stack, layers)
 
-        place, rise, counts = summits.find(level, block, wedges)
+        place, rise, counts = summits.find(level, block, wedges, walked)
+        walked += 1 << level
         counts &= (place < wedges.middle - wedges.radius) & (block >= 0)
         slope = -rise / np.maximum(wedges.pivot(-rise) - place, 1e-3)
         np.minimum(wedges.most_slope, slope, out=wedges.most_slope, where=counts)
@@ -154,7 +177,9 @@ def _bound_from_behind(wedges: _Wedges, summits: _Summits, levels: range) -> Non
     last_step = end.astype(np.intp)
     for level, ahead in product(levels, (1, 2)):
         if level < len(summits.blocks):
-            place, rise, counts = summits.find(level, (last_step >> level) + ahead, wedges)
+            place, rise, counts = summits.find(
+                level, (last_step >> level) + ahead, wedges, ahead << level
+            )
             slope = rise / np.maximum(place - wedges.pivot(rise), 1e-3)
             counts &= place > end
             np.maximum(wedges.least_slope, slope, out=wedges.least_slope, where=counts)

@@ -9,7 +9,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from trompe.baker.arrays import Floats, Ints, Mask, greatest, least, members, renumber
+from trompe.baker.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    boxes_of,
+    greatest,
+    least,
+    members,
+    rank_within,
+    renumber,
+)
 from trompe.baker.chains import STEP, WARM_UP
 from trompe.baker.collapse import Collapser
 from trompe.baker.packing import Packer
@@ -21,6 +31,7 @@ from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED
 
 TILE = 0.375
 """A tile's width, as a share of the distance from which it is drawn."""
+PIECE_TRIANGLES = 256
 LAST_DISTANCE = 16
 """In widths of the surface."""
 STILL = np.eye(3, 4)[None]
@@ -42,6 +53,7 @@ def add_surfaces(
     def emit(closed_by: Ints) -> None:
         opens = opened_by[patch.labels]
         piece, count = renumber(opens, closed_by, shell[patch.labels])
+        piece, count = _cut_small(patch, piece, count)
         name = main_label(piece, count, replace(patch, labels=names[patch.labels]))
         for index, faces in enumerate(members(piece, count)):
             used, triangles = np.unique(patch.triangles[faces], return_inverse=True)
@@ -80,6 +92,16 @@ def nested(gate_box: Floats, gate_from: Floats, piece_gates: Ints) -> Floats:
         if (needed <= gate_from).all():
             return gate_from
         gate_from = np.maximum(gate_from, needed)
+
+
+def _cut_small(patch: Patch, piece: Ints, count: int) -> tuple[Ints, int]:
+    """Halve the pieces until they are light, so that little is drawn beside the view."""
+    middles = patch.vertices[patch.triangles].mean(axis=1)
+    while (sizes := np.bincount(piece)).max() > PIECE_TRIANGLES:
+        axis = np.ptp(boxes_of(piece, middles, middles, count), axis=1).argmax(axis=1)
+        place = rank_within(piece, middles[np.arange(len(piece)), axis[piece]])
+        piece, count = renumber(piece, (sizes[piece] > PIECE_TRIANGLES) * 2 * place // sizes[piece])
+    return piece, count
 
 
 def _tiles(patch: Patch, shell: Ints, width: float, shift: float) -> tuple[Ints, int]:
