@@ -29,7 +29,7 @@ def follow(follower, eye, *, far=FAR, zoom=1.0, others=()):
 
 
 def settle(follower, eye, **options):
-    for _ in range(100):
+    for _ in range(300):
         drawn = follow(follower, eye, **options)
         if follower.settled:
             return drawn
@@ -55,7 +55,11 @@ def test_slices_add_up_to_the_rule_and_the_first_frame_has_it_all(eye, zoom):
     assert soup_of(drawn) == by_the_rule(TOWN, eye, zoom)
 
 
-def test_a_flight_is_served_in_slices_with_every_piece_in_every_frame(monkeypatch):
+@pytest.mark.parametrize(("slice_size", "swaps"), [(1500, 10), (100, 2)])
+def test_a_flight_is_served_in_slices_with_every_piece_in_every_frame(
+    monkeypatch, slice_size, swaps
+):
+    monkeypatch.setattr(batch, "TRIANGLES_PER_SLICE", slice_size)
     follower, slices = Follower(TOWN, None, False), []
     follow(follower, (0, 0, 0))
     monkeypatch.setattr(batch, "assemble", lambda *given: slices.append(1) or assemble(*given))
@@ -65,7 +69,7 @@ def test_a_flight_is_served_in_slices_with_every_piece_in_every_frame(monkeypatc
         batches.append(follow(follower, (2 * frame, 0, 0)))
         assert len(slices) <= 1
         assert len(batches[-1].triangles) == 12 * len(TOWN.piece_box)
-    assert len(set(batches)) > 10
+    assert len(set(batches)) > swaps
     settle(follower, (400, 0, 0))
     assert np.abs(follower.made.need.eye - (400, 0, 0)).max() <= 0.05 * FAR
 

@@ -7,6 +7,7 @@ from hosts import HEIGHT, WIDTH, assert_alike, in_hosts, mesh_node
 from panda3d import core as p3d
 
 import trompe
+from trompe.runtime.shaders import load_shader
 
 DOME = (0.9, 0.3, 0.6, 1)
 
@@ -166,3 +167,15 @@ def test_an_atmosphere_suits_the_horizon_and_goes_without_trace(stage):
     atmosphere.destroy()
     assert stage.render.get_state().compare_to(before[0]) == 0
     assert (lens.get_far(), stage.render.get_num_children()) == before[1:]
+
+
+@in_hosts("plain")
+def test_an_atmosphere_s_changes_reach_a_node_with_its_own_shader(stage):
+    atmosphere = trompe.Atmosphere(FAR)
+    stage.defer(atmosphere.destroy)
+    stage.box((0, 0.98 * FAR, 0), (20, 1, 20)).set_shader(load_shader("fogged", "ITS_OWN"))
+    stage.step()
+    atmosphere.color = (0, 1, 0)
+    assert tuple(stage.picture()[HEIGHT // 2, WIDTH // 2]) == (0, 255, 0)
+    atmosphere.far = 5 * FAR
+    assert tuple(stage.picture()[HEIGHT // 2, WIDTH // 2]) == (255, 255, 255)

@@ -131,9 +131,8 @@ class Atmosphere:
         self._lens = (base.cam if camera is None else camera).node().get_lens()  # type: ignore[union-attr]
         self._found_far, self._found_state = self._lens.get_far(), self._scene.get_state()
         self._fog = p3d.Fog("atmosphere")
-        self.color = color
+        self._fog.set_color(rgba(color))
         self.far = far
-        self._scene.set_fog(self._fog)
         found = self._scene.get_attrib(p3d.ShaderAttrib)
         self._shaded = shader and not (
             isinstance(found, p3d.ShaderAttrib) and (found.auto_shader() or found.get_shader())
@@ -142,7 +141,7 @@ class Atmosphere:
             self._scene.set_shader(load_shader("fogged"))
         self.sky = Sky()
         self.sky.reparent_to(self._scene)
-        # A shader is sent the fog's colour and range again only after drawing something unfogged.
+        # If the game alters the Fog itself, a shader hears of it only after something unfogged.
         self._refresher = self._scene.attach_new_node(screen_triangle("fog refresher", size=0))
         self._refresher.set_fog_off()
 
@@ -156,9 +155,7 @@ class Atmosphere:
         if not near < far < math.inf:
             raise TrompeError(f"the far plane must lie beyond the near plane, {near:g}, not {far}")
         self._lens.set_far(far)
-        # simplepbr reads only the density; everything else goes by the mode that was set last.
-        self._fog.set_exp_density(OPAQUE / far)
-        self._fog.set_linear_range(0.25 * far, 0.95 * far)
+        self._renew_fog(self._fog.get_color())
 
     @property
     def color(self) -> Color:
@@ -166,7 +163,7 @@ class Atmosphere:
 
     @color.setter
     def color(self, color: Color) -> None:
-        self._fog.set_color(rgba(color))
+        self._renew_fog(rgba(color))
 
     def destroy(self) -> None:
         """Put the far plane, the fog and the shader back as they were."""
@@ -180,6 +177,16 @@ class Atmosphere:
             self._scene.clear_shader()
             if self._scene.get_attrib(p3d.ShaderAttrib) == p3d.ShaderAttrib.make():
                 self._restore(p3d.ShaderAttrib)
+
+    def _renew_fog(self, color: p3d.LVecBase4f) -> None:
+        """A new one each time, since shaders are not told when the old one changes."""
+        fog, far = p3d.Fog("atmosphere"), self.far
+        fog.set_color(color)
+        # simplepbr reads only the density; everything else goes by the mode that was set last.
+        fog.set_exp_density(OPAQUE / far)
+        fog.set_linear_range(0.25 * far, 0.95 * far)
+        self._fog = fog
+        self._scene.set_fog(fog)
 
     def _restore(self, kind: type[p3d.FogAttrib] | type[p3d.ShaderAttrib]) -> None:
         self._scene.clear_attrib(kind)

@@ -13,7 +13,7 @@ from trompe.silhouettes.choice import NO_CELL, SLACK, cell_at
 from trompe.silhouettes.data import Silhouettes
 
 SECONDS_PER_FRAME = 0.0008
-"""No new slice of work is begun after this long."""
+"""No new slice of work is begun after this long; half as long again if the choice lags."""
 
 
 class Need(NamedTuple):
@@ -73,10 +73,12 @@ class Follower:
                 made = None if sudden else self._advance(made, need)
         elif self._work:
             made = self._advance(made, need)
-        if made is None or not self._will_do(made, need):
+        # A gliding eye waits for the slices, however slow the machine; a leaping one cannot.
+        leaps = step > self._slack
+        if made is None or not self._will_do(made, need, patient=not leaps):
             made, self._work = None, self._choose(need)
             while made is None:
-                made = self._run()
+                made = self._run(math.inf)
         self.made = made
         self.settled = not self._work and not step and self._suits(made, need)
         if self.settled:
@@ -93,9 +95,10 @@ class Follower:
             and 0.8 <= need.zoom / made.need.zoom <= 1.02
         )
 
-    def _will_do(self, made: Made, need: Need) -> bool:
+    def _will_do(self, made: Made, need: Need, patient: bool = False) -> bool:
         """For a few frames, until a better one is ready."""
-        return self._strayed(made, need) <= self._baked.distance and need.zoom < 2 * made.need.zoom
+        near = patient or self._strayed(made, need) <= self._baked.distance
+        return near and need.zoom < 2 * made.need.zoom
 
     def _advance(self, made: Made, need: Need) -> Made:
         if self._work is None:
@@ -108,19 +111,20 @@ class Follower:
                 eye = anchor
             self._work, self._frames_taken = self._choose(Need(eye, need.zoom, cell)), 0
         self._frames_taken += 1
-        newer = self._run()
+        lag = min(self._strayed(made, need) / self._baked.distance, 0.5)
+        newer = self._run(SECONDS_PER_FRAME * (1 + lag))
         if newer is None:
             return made
         self._frames_last_time = self._frames_taken
-        return newer if self._will_do(newer, need) else made
+        return newer
 
     def _choose(self, need: Need) -> Generator[None, None, Made]:
         return Made((yield from build(self._baked, *need, self._tints)), need)
 
-    def _run(self) -> Made | None:
+    def _run(self, seconds: float) -> Made | None:
         """One frame's share of the work, and its result if that finishes it."""
         assert self._work
-        deadline = time.perf_counter() + SECONDS_PER_FRAME
+        deadline = time.perf_counter() + seconds
         try:
             next(self._work)
             while time.perf_counter() < deadline:
