@@ -53,7 +53,8 @@ def set_the_scene(base: ShowBase, level: Level, far: float) -> Node:
     )
     _clouds().reparent_to(base.render)
     _scenery(level.select(["sea"]), 8 * far, "sea").reparent_to(base.render)
-    city = _scenery(level.select(exclude=["sea"]), far / 6, "city")
+    _scenery(level.select(["mountains"]), 8 * far, "city").reparent_to(base.render)
+    city = _scenery(level.select(exclude=["sea", "mountains"]), far / 6, "city")
     city.reparent_to(base.render)
     cast_shadows(base, city, _toward(*SUNLIGHT))
     return city

@@ -17,6 +17,8 @@ from trompe.studio.world import corridor, island_city, props
 Picture = Literal["short", "horizon", "true"]
 EYE_HEIGHT = 1.7
 HAZE = 0.92
+ERROR = 3.0
+"""Two pixels of the demo's 720 rows."""
 NEAR, TRUE_FAR = 0.2, 12_000.0
 FIELD_OF_VIEW = 55.0
 
@@ -40,7 +42,7 @@ def build_and_bake(progress: Progress) -> tuple[Level, Silhouettes]:
     level, far = island_city()
     with process_pool(None) as pool:
         baked = trompe.bake(
-            level, distance=far, exclude=["lamps"], executor=pool, progress=progress
+            level, distance=far, error=ERROR, exclude=["lamps"], executor=pool, progress=progress
         )
     progress("Lighting the lamps", 0, 1)
     return level, baked

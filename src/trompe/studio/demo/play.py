@@ -1,8 +1,12 @@
 """The demo in a window."""
 
+import re
+from typing import Any
+
+from direct.showbase.ShowBase import ShowBase
 from panda3d import core as p3d
 
-from trompe.studio import player
+from trompe.studio import player, window
 from trompe.studio.demo.island import ENTRANCE, HAZE, LOOKOUT, Island, Picture
 from trompe.studio.overlay import Overlay
 
@@ -17,11 +21,15 @@ CAPTIONS = {
     "horizon": "Far plane at {far:g} m, with the horizon",
     "true": "True picture: no far plane",
 }
+SOFTWARE = re.compile("llvmpipe|softpipe|software", re.IGNORECASE)
+SMALL_WINDOW = (960, 540)
 
 
 class Game:
     def __init__(self, island: Island) -> None:
         self._island, base = island, island.base
+        if SOFTWARE.search(window.renderer(base)):
+            _go_easy(base)
         self._overlay = Overlay(base, [*KEYS, *player.KEYS, ("Q", "quit")])
         self._show("horizon")
         self._overlay.say("Run down the carpet: the view is at the far end.")
@@ -53,3 +61,10 @@ class Game:
         joke = self._island.joke
         joke.set_up(armed=not joke.armed)
         self._overlay.say("Painted wall on" if joke.armed else "Painted wall off")
+
+
+def _go_easy(base: ShowBase) -> None:
+    """With no graphics card, multisampling alone would triple the frame time."""
+    base.render.set_antialias(p3d.AntialiasAttrib.M_none)
+    output: Any = base.win
+    output.request_properties(p3d.WindowProperties(size=SMALL_WINDOW))

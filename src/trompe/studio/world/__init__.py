@@ -38,7 +38,7 @@ def _raise_corridor(plan: Plan) -> None:
     for y, color in zip(corridor.DOORWAYS, corridor.COLORS, strict=True):
         mesh = corridor.doorway(color).mesh()
         plan.put("corridor/doorway", mesh, corridor.in_world(0, y), corridor.HEADING)
-    for y in range(round(corridor.BACK - corridor.STAIRS) - 4, 1, 4):
+    for y in range(round(corridor.BACK - corridor.RAMP) - 4, 1, 4):
         plan.claim(*corridor.in_world(0, y)[:2], corridor.HALF_WIDTH + 2.5)
 
 
@@ -92,7 +92,7 @@ def _launch_boats(plan: Plan, land: Land, random: np.random.Generator) -> None:
         props.sloop(color, sail).mesh() for color, sail in zip(colors[1::-1], sails, strict=True)
     ]
     for number, (x, y, turn) in enumerate(
-        [(3, 118, 200), (-80, 108, 160), (-4, 185, 30), (-150, 215, 190), (-120, 330, 0)]
+        [(3, 118, 200), (-80, 108, 160), (-4, 185, 30), (-105, 160, 190), (-190, 60, 0)]
     ):
         plan.put("boats/sloop", sloops[number % 2], (x, y, 0), turn)
     ship = props.tall_ship().mesh()

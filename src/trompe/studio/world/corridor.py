@@ -16,8 +16,8 @@ HEADING = 24.0
 FLOOR = 27.0
 HALF_WIDTH = 7.5
 BACK = -62.0
-"""Where the terrace meets the stairs down to the town. It ends in a half circle round y = 0."""
-STAIRS = 30.0
+"""Where the terrace meets the ramp down to the town. It ends in a half circle round y = 0."""
+RAMP, RAMP_DROP = 30.0, 13.0
 DOORWAYS = (-42.0, -34.0, -26.0, -18.0, -10.0)
 TRICK_DOORWAY = DOORWAYS[2]
 OPENING = (3.6, 5.0)
@@ -54,14 +54,14 @@ def terrace() -> Shape:
     for x in (-0.95, 0.95):
         shape.box((x, BACK + length / 2, FLOOR), (0.13, length, 0.03), palette.GOLD)
 
-    stairs = Shape()
-    stairs.slab(
+    ramp = Shape()
+    ramp.slab(
         (0, 0, 0),
-        [(0, 0), (STAIRS, 0), (STAIRS, FLOOR - 13), (0, FLOOR)],
+        [(0, 0), (RAMP, 0), (RAMP, FLOOR - RAMP_DROP), (0, FLOOR)],
         2 * HALF_WIDTH,
         palette.PAVING,
     )
-    shape.add(stairs, (0, BACK, 0), -90)
+    shape.add(ramp, (0, BACK, 0), -90)
     for y in DOORWAYS:
         for side in (-1, 1):
             shape.add(_potted_tree(), (side * 2.9, y - 1.1, FLOOR), scale=0.9)

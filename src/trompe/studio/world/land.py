@@ -32,6 +32,7 @@ RANGES = [
     (2300, -60, 20, 250),
     (2200, 5, 130, 480),
     (3000, -125, -30, 640),
+    (2900, -27, 22, 520),
     (3900, -24, 70, 900),
     (4000, -62, -5, 470),
     (3400, -195, -105, 560),
@@ -100,7 +101,7 @@ class Land:
 
 def sea() -> Mesh:
     """Finer near the island, for the sake of engines that fog by the vertex."""
-    ticks = np.sinh(np.linspace(-3.2, 3.2, 49)) / math.sinh(3.2) * SEA_RADIUS
+    ticks = np.sinh(np.linspace(-3.2, 3.2, 23)) / math.sinh(3.2) * SEA_RADIUS
     x, y = np.meshgrid(ticks + MIDDLE[0], ticks + MIDDLE[1])
     return landscape(np.dstack([x, y, 0 * x]), palette.SEA)
 
@@ -108,13 +109,14 @@ def sea() -> Mesh:
 def mountain_range(
     random: np.random.Generator, distance: float, first: float, last: float, height: float
 ) -> Mesh:
-    columns = round(2.5 * (last - first))
-    along, across = np.meshgrid(np.linspace(0, 1, columns), np.linspace(-1, 1, 7))
+    """A backdrop: just a crest and its two feet."""
+    columns = min(round(2.5 * (last - first)), 250)
+    along, across = np.meshgrid(np.linspace(0, 1, columns), np.linspace(-1, 1, 3))
     length = math.radians(last - first) * distance
     crest = (
         _crags(random, along[0], length / height / 2.1) * np.sin(np.pi * along[0]).clip(0) ** 0.6
     )
-    z = height * crest / crest.max() * (1 - np.abs(across)) ** 1.15 - 3
+    z = height * crest / crest.max() * (1 - np.abs(across)) - 3
     spurs = 0.5 + _crags(random, along[0], length / height)
     radius = distance + across * spurs * min(0.9 * height, 380)
     bearing = np.radians(first + along * (last - first))

@@ -231,6 +231,6 @@ def _turret(radius: float, height: float) -> Shape:
 
 def _flag(shape: Shape, foot: Point, height: float) -> None:
     x, y, z = foot[0], foot[1], foot[2] + height
-    shape.rod(foot, (x, y, z), 0.3, palette.IRON)
+    shape.rod(foot, (x, y, z), 0.11 * height, palette.IRON)
     pennant = [(x, y, z), (x, y, z - 0.35 * height), (x + 0.8 * height, y, z - 0.25 * height)]
     shape.sheet(pennant, palette.CANVASES[0])

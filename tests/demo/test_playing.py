@@ -1,0 +1,41 @@
+"""The demo in a real window, with real keys."""
+
+import multiprocessing
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+from demo import playing
+from studio.desktop import need
+
+
+@pytest.fixture(scope="module")
+def run():
+    """Calls a function in the process that has the window."""
+    need("xdotool")
+    command = [need("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                with pytest.MonkeyPatch.context() as patch:
+                    patch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+                    process.submit(playing.start).result()
+                yield lambda function: process.submit(function).result()
+        finally:
+            server.terminate()
+
+
+def test_keys_switch_the_picture_and_the_haze(run):
+    run(playing.switch_pictures)
+
+
+def test_a_run_ends_in_a_bump_and_the_wall_falls_out_of_the_way_each_time(run):
+    run(playing.fall_for_it)
+
+
+def test_with_the_wall_switched_off_the_doorway_is_open(run):
+    run(playing.walk_through_with_the_wall_off)
+
+
+def test_the_painting_is_unseen_from_the_spot_and_plain_from_aside(run):
+    run(playing.look_from_the_spot_and_from_aside)
