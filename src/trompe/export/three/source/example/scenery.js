@@ -91,7 +91,7 @@ export function skyGradient() {
   const canvas = Object.assign(document.createElement('canvas'), { width: 512, height: 256 });
   const context = canvas.getContext('2d');
   context.fillStyle = context.createLinearGradient(0, 0, 0, 256);
-  const stops = [[0, '#33508f'], [0.3, '#7f9fd0'], [0.49, '#ffd9b0'], [0.51, '#8a86a8']];
+  const stops = [[0, '#33508f'], [0.3, '#7f9fd0'], [0.5, '#ffd9b0'], [0.6, '#8a86a8']];
   for (const stop of stops) context.fillStyle.addColorStop(...stop);
   context.fillRect(0, 0, 512, 256);
   const sky = new THREE.CanvasTexture(canvas);
