@@ -1,13 +1,18 @@
 PYTHON ?= $(shell scripts/find-python)
 BIN := .venv/bin
 
-.PHONY: demo pictures test lint bench graphics test-tools
+.PHONY: demo pictures test test-godot lint bench graphics test-tools
 
 demo: .venv/installed graphics
 	$(BIN)/trompe demo
 
 test: lint test-tools
 	$(BIN)/pytest -q
+
+test-godot: .venv/installed-dev graphics
+	@scripts/system-packages xvfb
+	@scripts/get-godot
+	$(BIN)/pytest -q -m godot tests/godot
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
