@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.baker.absorb import absorb
-from trompe.baker.arrays import Floats, Ints, Mask, greatest, members
+from trompe.baker.arrays import Floats, Ints, Mask, footprint, greatest, members
 from trompe.baker.collapse import Collapser
 from trompe.baker.cores import BOX_TRIANGLES, Core, find_cores
 from trompe.baker.lids import without_lids
@@ -44,7 +44,7 @@ class Chains(NamedTuple):
     those, so they are a piece of their own. Empty if there are too few to matter."""
 
 
-def make_chains(patch: Patch, finest: float, widest_core: float) -> list[Chains]:
+def make_chains(patch: Patch, finest: float, distance: float) -> list[Chains]:
     """The patch's labels are objects, from 0."""
     count = int(patch.labels.max()) + 1
     boxes = patch.boxes(patch.labels, count)
@@ -52,11 +52,12 @@ def make_chains(patch: Patch, finest: float, widest_core: float) -> list[Chains]
     shell, shells = shells_of(patch.triangles)
     widths = np.median(np.ptp(patch.boxes(shell, shells), axis=1), axis=1)
     limit = greatest(patch.triangles.ravel(), widths[shell].repeat(3), len(patch.vertices), 0)
+    # A core may fill a courtyard. In an object within the far plane, nobody there would see it.
     cores = [
-        find_cores(part.vertices, part.triangles, finest, widest_core)
-        if len(part.triangles) >= CORE_WORTHY
+        find_cores(part.vertices, part.triangles, finest)
+        if len(part.triangles) >= CORE_WORTHY and width <= distance
         else []
-        for part, _ in patch.split(patch.labels, count)
+        for (part, _), width in zip(patch.split(patch.labels, count), footprint(boxes), strict=True)
     ]
 
     collapser = Collapser(_outside_cores(patch, cores, finest))

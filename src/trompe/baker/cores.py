@@ -43,8 +43,8 @@ class Core(NamedTuple):
         return corners
 
 
-def find_cores(vertices: Floats, triangles: Ints, tolerance: float, widest: float) -> list[Core]:
-    """Largest first. None is over `widest` across, so that an eye inside one never sees it."""
+def find_cores(vertices: Floats, triangles: Ints, tolerance: float) -> list[Core]:
+    """Largest first."""
     a, b, c = vertices[triangles.T]
     normals = np.cross(b - a, c - a)
     areas = np.linalg.norm(normals, axis=1)
@@ -61,8 +61,7 @@ def find_cores(vertices: Floats, triangles: Ints, tolerance: float, widest: floa
         return []
     crossed = _crossed_cells(planes, *free_rays(local, triangles, tolerance / 3))
     spans = [np.triu_indices(len(positions), 1) for positions in planes]
-    x, y = (positions[end] - positions[start] for positions, (start, end) in zip(planes[:2], spans))
-    allowed = (_box_sums(crossed, spans) == 0) & (np.maximum.outer(x, y) <= widest)[:, :, None]
+    allowed = _box_sums(crossed, spans) == 0
 
     unclaimed = np.einsum("i,j,k->ijk", *map(np.diff, planes))
     left = np.ones(len(triangles), bool)

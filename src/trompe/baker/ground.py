@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trompe.baker.arrays import Floats, Ints, Mask, expand, footprint, index_of_least, least
-from trompe.baker.slices import cut
+from trompe.baker.slices import rasterise
 from trompe.silhouettes.assembly import assemble
 from trompe.silhouettes.choice import Choice
 from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
@@ -63,27 +63,20 @@ def find_ground(baked: Silhouettes, choice: Choice) -> tuple[Ground, Mask]:
     # An irrational margin keeps the samples off the round numbers that tiles meet at.
     corner = low - spacing * 2**0.5
     columns, rows = ((high - corner) / spacing).astype(int) + 3
-    x, y = ((vertices[:, :2] - corner) / spacing).T.astype(np.float32)
+    shape = int(columns), int(rows)
+    points = np.array([*((vertices[:, :2] - corner) / spacing).T, vertices[:, 2]], np.float32)
     height = np.full(columns * rows, np.nan, np.float32)
     owner = np.full(columns * rows, -1)
-    for is_wide, sign in ((True, -1), (False, 1)):
+    for is_wide, sign in ((False, 1), (True, -1)):
         faces = np.flatnonzero(wide[piece_of] == is_wide)
-        cuts = cut(x, y, vertices[:, 2].copy(), triangles[faces].T.astype(np.intp, order="C"))
-        (y0, y1), (z0, z1) = cuts.along, cuts.height
-        first, last = (np.ceil(end(y0, y1)).clip(1, rows - 1) for end in (np.minimum, np.maximum))
-        segment, row = expand(first, (last - first) * ((cuts.line > 0) & (cuts.line < columns - 1)))
-        sample = cuts.line[segment] * rows + row
-        segment, row, sample = (column[owner[sample] < 0] for column in (segment, row, sample))
-        z = z0[segment] + (z1 - z0)[segment] * (row - y0[segment]) / (y1 - y0)[segment]
+        face, sample, z = rasterise(points, triangles[faces].T.astype(np.intp, order="C"), shape)
         best = index_of_least(sample, sign * z, len(height))
         best = best[best < len(z)]
-        height[sample[best]] = z[best]
-        owner[sample[best]] = piece_of[faces[cuts.triangle[segment[best]]]]
+        height[sample[best]], owner[sample[best]] = z[best], piece_of[faces[face[best]]]
 
     grounded = wide.copy()
     grounded[owner[owner >= 0]] = True
     sheet = np.where(is_tile(baked)[owner], -1, owner).astype(np.int32)
-    shape = columns, rows
     return Ground(corner, spacing, height.reshape(shape), sheet.reshape(shape)), grounded
 
 

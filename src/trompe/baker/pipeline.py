@@ -100,7 +100,7 @@ def _add_objects(
     batch = batch_of(np.bincount(shapes.labels))
     batches = shapes.split(batch[shapes.labels], int(batch[-1]) + 1)
     tasks = [
-        (replace(p, labels=p.labels - p.labels.min()), tolerance, distance / 2) for p, _ in batches
+        (replace(p, labels=p.labels - p.labels.min()), tolerance, distance) for p, _ in batches
     ]
     results = workers.run("Simplifying objects", make_chains, tasks)
     objects = [chains for result in results for chains in result]

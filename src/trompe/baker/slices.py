@@ -36,3 +36,17 @@ def cut(across: Floats, along: Floats, height: Floats, triangles: Ints) -> Cuts:
         return one, two
 
     return Cuts(triangle, line, ends(along), ends(height))
+
+
+def rasterise(points: Floats, triangles: Ints, shape: tuple[int, int]) -> tuple[Ints, Ints, Floats]:
+    """Every triangle over every whole (x, y): the triangle, the flat index of the place, and z.
+
+    `points` is (3, V) and `triangles` (3, T). The outermost places are left empty.
+    """
+    cuts = cut(points[0], points[1], points[2], triangles)
+    (y0, y1), (z0, z1) = cuts.along, cuts.height
+    first, last = (np.ceil(end(y0, y1)).clip(1, shape[1] - 1) for end in (np.minimum, np.maximum))
+    segment, y = expand(first, (last - first) * ((cuts.line > 0) & (cuts.line < shape[0] - 1)))
+    slope = (z1 - z0) / np.where(y0 == y1, 1, y1 - y0)
+    z = z0.take(segment) + slope.take(segment) * (y.astype(np.float32) - y0.take(segment))
+    return cuts.triangle.take(segment), cuts.line.take(segment) * shape[1] + y, z

@@ -22,6 +22,7 @@ from trompe.baker.arrays import (
 )
 from trompe.baker.chains import STEP, WARM_UP
 from trompe.baker.collapse import Collapser
+from trompe.baker.exposure import exposed
 from trompe.baker.packing import Packer
 from trompe.baker.parts import main_label
 from trompe.baker.patch import Patch
@@ -65,6 +66,8 @@ def add_surfaces(
     for shift, shares in ((0.0, (*WARM_UP, 1)), (0.5, (1 / 2, 1))):
         tile, count = _tiles(patch, shell, max(distance, width / 16), shift)
         patch = _simplify_tiles(patch, tile, count, [tolerance * s for s in shares], workers)
+
+    patch = patch.keeping(exposed(patch, workers))
 
     scale = 2
     while scale * distance <= LAST_DISTANCE * width:
