@@ -31,10 +31,13 @@ class Viewpoint(NamedTuple):
     pitch: float = 0.0
 
 
-def sample(subject: Subject, count: int, seed: int) -> list[Viewpoint]:
-    """Eyes spread evenly over all that can be stood on, each facing roughly the middle."""
+def sample(subject: Subject, count: int, seed: int, *, crowded: bool = False) -> list[Viewpoint]:
+    """Eyes spread evenly over all that can be stood on, each facing roughly the middle.
+
+    If `crowded`, they gather where triangles are many instead: in a village, not on its plain.
+    """
     random = np.random.default_rng(seed)
-    spots = _spots(subject.level, subject.origin, count, random)
+    spots = _spots(subject.level, subject.origin, count, random, 0.25 if crowded else 1.0)
     inward = spots.mean(axis=0) - spots
     headings = np.degrees(np.arctan2(inward[:, 1], inward[:, 0])) - 90
     headings += random.uniform(-45, 45, count)
@@ -101,10 +104,12 @@ def _is_point(value: object) -> bool:
     )
 
 
-def _spots(level: Level, origin: Floats, count: int, random: np.random.Generator) -> Floats:
-    """(count, 3) points on the level, by area as seen from above."""
+def _spots(
+    level: Level, origin: Floats, count: int, random: np.random.Generator, power: float
+) -> Floats:
+    """(count, 3) points on the level, each triangle weighing its area from above to this power."""
     placed = list(placements_of(level, origin))
-    areas = [_areas_from_above(mesh, matrices) for mesh, matrices in placed]
+    areas = [_weights(mesh, matrices, power) for mesh, matrices in placed]
     totals = np.array([each.sum() for each in areas])
     if not totals.sum() > 0:
         raise TrompeError(f"{level.source}: has nothing to stand on; is --up right?")
@@ -115,7 +120,7 @@ def _spots(level: Level, origin: Floats, count: int, random: np.random.Generator
         chosen = random.choice(len(matrices), shares[index], p=areas[index] / totals[index])
         for placement, times in zip(*np.unique(chosen, return_counts=True), strict=True):
             matrix = matrices[placement]
-            shadows = np.abs(sides @ np.cross(matrix[0, :3], matrix[1, :3]))
+            shadows = np.abs(sides @ np.cross(matrix[0, :3], matrix[1, :3])) ** power
             triangles = mesh.triangles[random.choice(len(sides), times, p=shadows / shadows.sum())]
             weights = random.dirichlet(np.ones(3), times)
             points = np.einsum("nc,nci->ni", weights, mesh.vertices[triangles])
@@ -129,8 +134,8 @@ def _sides(mesh: Mesh) -> Floats:
     return np.asarray(np.cross(b - a, c - a), np.float64)
 
 
-def _areas_from_above(mesh: Mesh, matrices: Floats) -> Floats:
+def _weights(mesh: Mesh, matrices: Floats, power: float) -> Floats:
     sides, ups = _sides(mesh), np.cross(matrices[:, 0, :3], matrices[:, 1, :3])
     step = max(PRODUCTS_AT_ONCE // len(sides), 1)
     batches = (ups[start : start + step] for start in range(0, len(ups), step))
-    return np.concatenate([np.abs(batch @ sides.T).sum(axis=1) for batch in batches])
+    return np.concatenate([(np.abs(batch @ sides.T) ** power).sum(axis=1) for batch in batches])

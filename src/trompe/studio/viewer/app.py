@@ -40,7 +40,7 @@ KEYS = [
 ]
 HAZES = (0.0, 0.4, 0.8)
 FAR_STEP, FAR_STEPS = 2 ** (1 / 3), range(-9, 16)
-PLACES = 24
+PLACES = 15
 PERSON = 1.7
 WIRE_COLOR = (0.75, 0.16, 0.05)
 AFTER_DRAWING = 52
@@ -63,15 +63,15 @@ class Viewer:
 
         self._scenery = subject.scenery(Lighting())
         self._scenery.reparent_to(base.render)
-        self._atmosphere = Atmosphere(subject.far, shader=False)
-        self._atmosphere.sky.hide(WITH_HORIZON | WITHOUT_HORIZON)
+        self._atmosphere = self._new_atmosphere()
         self._horizon = subject.new_horizon()
         self._horizon.reparent_to(base.render)
         self._horizon.hide(WITHOUT_HORIZON)
 
         self._player = player.Player(base, scenery=self._scenery, height=height)
         self._player.flying = True
-        self._places = itertools.cycle(best_first(base, sample(subject, PLACES, 0), subject.far))
+        places = sample(subject, PLACES, 0) + sample(subject, PLACES, 0, crowded=True)
+        self._places = itertools.cycle(best_first(base, places, subject.far))
         self._overlay = Overlay(base, KEYS + player.KEYS)
         self._next_place()
         self._show()
@@ -99,9 +99,16 @@ class Viewer:
         accept("escape", self._quit_if_mouse_is_free)
         accept(player.Player.SWITCHED, self._show_status)
 
+    def _new_atmosphere(self) -> Atmosphere:
+        atmosphere = Atmosphere(self._far, shader=False)
+        atmosphere.sky.hide(WITH_HORIZON | WITHOUT_HORIZON)
+        return atmosphere
+
     def _show(self) -> None:
         mode, horizon = self._mode, self._horizon
-        self._atmosphere.far = self._far
+        # Panda3D tells a shader of a new fog, but not of changes to the one that it has.
+        self._atmosphere.destroy()
+        self._atmosphere = self._new_atmosphere()
         if mode == TRUE:
             self._lens.set_far(self._subject.true_far)
         if mode in (SHORT, TRUE):

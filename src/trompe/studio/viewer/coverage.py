@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from direct.showbase.ShowBase import ShowBase
+from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from trompe.runtime.backdrop import screen_triangle
@@ -40,6 +41,11 @@ class Coverage:
         lens = self._base.cam.node().get_lens().make_copy()
         lens.set_far(far)
         self._camera.node().set_lens(lens)
+
+    def pixels(self) -> NDArray[np.int16]:
+        """(rows, columns, 4), if it is drawn `to_ram`."""
+        values = np.frombuffer(self.texture.get_ram_image_as("RGBA").get_data(), np.uint8)
+        return values.reshape(self.texture.get_y_size(), -1, 4).astype(np.int16)
 
     def destroy(self) -> None:
         self._base.graphics_engine.remove_window(self._buffer)
@@ -99,19 +105,18 @@ def best_first(base: ShowBase, viewpoints: Iterable[Viewpoint], far: float) -> l
     for viewpoint in viewpoints:
         camera.set_pos_hpr(p3d.LPoint3f(*viewpoint.eye), (viewpoint.heading, viewpoint.pitch, 0))
         base.graphics_engine.render_frame()
-        near, whole = (
-            np.frombuffer(picture.texture.get_ram_image_as("A").get_data(), np.uint8).reshape(
-                SCOUTING_SIZE[::-1]
-            )
-            > 0
-            for picture in pictures
-        )
-        distant = whole & ~near
-        raggedness = np.count_nonzero(distant[:, 1:] & ~whole[:, :-1])
-        scores[viewpoint] = (
-            (1 + raggedness) * min(distant.mean(), 0.05) * min(near.mean(), 0.45) ** 2
-        )
+        scores[viewpoint] = _appeal(*(picture.pixels() for picture in pictures))
     window.set_active(True)
     for picture in pictures:
         picture.destroy()
     return sorted(scores, key=lambda viewpoint: -scores[viewpoint])
+
+
+def _appeal(short: NDArray[np.int16], with_horizon: NDArray[np.int16]) -> float:
+    near, whole = short[..., 3] > 0, with_horizon[..., 3] > 0
+    distant = whole & ~near
+    raggedness = np.count_nonzero(distant[:, 1:] & ~whole[:, :-1])
+    edges = np.abs(np.diff(short[..., :3], axis=1)).max(axis=2) > 16
+    detail = int(np.count_nonzero(edges & near[:, 1:] & near[:, :-1]))
+    in_the_open = min(distant.mean(), 0.03) * min((~whole).mean(), 0.25)
+    return float((5 + raggedness) * (5 + min(detail, 400)) * in_the_open)
