@@ -48,18 +48,17 @@ def assert_true_horizon(shots):
 def test_picks_the_same_pieces_as_python(page, small_baked):
     rng = np.random.default_rng(1)
     eyes = rng.uniform([-700, -30, -700], [700, 200, 700], (40, 3)).tolist()
-    for eye, far, zoom in zip(eyes, rng.uniform(80, 300, 40), [1, 2.5] * 20, strict=True):
+    for eye, zoom in zip(eyes, [1, 2.5] * 20, strict=True):
         chosen = page.run(
             """const data = new Silhouettes(baked);
             const at = new THREE.Vector3(...eye).sub(new THREE.Vector3(...data.origin));
             return data.piecesOf(data.cellAt(at))
-              .map((piece) => [piece, data.choose(piece, at, far, zoom)])
+              .map((piece) => [piece, data.choose(piece, at, zoom)])
               .filter(([, detail]) => detail >= 0);""",
             eye=eye,
-            far=far,
             zoom=zoom,
         )
-        assert chosen == np.transpose(proof.rule(small_baked, eye, far, zoom)[0]).tolist()
+        assert chosen == np.transpose(proof.rule(small_baked, eye, 0, zoom)[0]).tolist()
 
 
 def test_horizon_from_many_eyes(page, small_level, small_baked):
@@ -116,6 +115,18 @@ def test_horizon_moves_with_a_level_far_from_the_origin(page):
         stage.scene.add(world);"""
     )
     assert_true_horizon([three_ways(page)[0]])
+
+
+def test_both_tricks_beside_a_mirror(page):
+    # A mirror draws the scene in the middle of a frame, through a clone of the camera.
+    page.run(
+        """const { Reflector } = await import('three/addons/objects/Reflector.js');
+        const mirror = new Reflector(new THREE.PlaneGeometry(0.01, 0.01));
+        mirror.applyMatrix4(stage.box([0, 0, 0], [0.3, -1, -20]).matrix);
+        stage.scene.add(mirror);"""
+    )
+    assert_true_horizon([three_ways(page)[0]])
+    assert doorway_figures(page)["changed_pct"] <= 0.1
 
 
 def test_own_color_and_disposal(page):

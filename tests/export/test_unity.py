@@ -12,7 +12,7 @@ from export import proof
 from trompe.export import unity
 from trompe.export.delivery import deliver
 from trompe.silhouettes.assembly import assemble
-from trompe.silhouettes.choice import SLACK, Choice
+from trompe.silhouettes.choice import Choice
 
 STAND_INS = Path(__file__).parent / "unity"
 MIRROR = np.array([-1, 1, 1])
@@ -57,16 +57,13 @@ def program(package, tmp_path_factory):
 def test_picks_and_places_the_same_pieces_as_python(program, package, small_baked):
     rng = np.random.default_rng(2)
     eyes = rng.uniform([-700, -30, -700], [700, 200, 700], (12, 3))
-    needs = np.column_stack([eyes * MIRROR, rng.uniform(100, 300, 12), [1, 2.5] * 6])
+    needs = np.column_stack([eyes * MIRROR, [1, 2.5] * 6])
     lines = "".join(" ".join(map(str, need)) + "\n" for need in needs.tolist())
     answers = run(proof.need("mono"), program, package / "Horizon.bytes", input=lines).splitlines()
     for eye, need, chosen, drawn in zip(eyes, needs, answers[::2], answers[1::2], strict=True):
-        far, zoom = need[3:]
-        choice, *_ = proof.rule(small_baked, eye, far, zoom)
+        choice, *_ = proof.rule(small_baked, eye, 0, need[3])
         assert list(map(int, chosen.split())) == np.transpose(choice).ravel().tolist()
 
-        # A mesh also holds what the eye may need before the next one is ready.
-        choice, *_ = proof.rule(small_baked, eye, far - (0.25 - SLACK) * proof.SMALL_FAR, zoom)
         ahead = small_baked.piece_box[choice.pieces, 0, 0] + small_baked.origin[0] <= eye[0]
         vertices, triangles = assemble(small_baked, Choice(*(each[ahead] for each in choice)))
         expected = vertices[triangles.ravel()] @ proof.Y_UP.T * MIRROR

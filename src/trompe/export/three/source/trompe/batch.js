@@ -6,7 +6,7 @@ const PIECES_PER_SLICE = 2000;
 const TRIANGLES_PER_SLICE = 10000;
 
 /** Chooses and assembles a `Batch`, pausing after each short slice of the work. */
-export function* build(baked, cell, eye, far, zoom) {
+export function* build(baked, cell, eye, zoom) {
   const { detailRanges: ranges, pieceMatrix: m, vertices, triangles } = baked;
   const pieces = [];
   const details = [];
@@ -15,7 +15,7 @@ export function* build(baked, cell, eye, far, zoom) {
   const candidates = baked.piecesOf(cell);
   for (let index = 0; index < candidates.length; index++) {
     if (index % PIECES_PER_SLICE === 0) yield;
-    const detail = baked.choose(candidates[index], eye, far, zoom);
+    const detail = baked.choose(candidates[index], eye, zoom);
     if (detail < 0) continue;
     pieces.push(candidates[index]);
     details.push(detail);

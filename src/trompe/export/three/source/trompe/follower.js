@@ -4,8 +4,6 @@ import { build } from './batch.js';
 import { NO_CELL, SLACK } from './silhouettes.js';
 
 const MILLISECONDS_PER_FRAME = 1;
-// How far the eye may stray before something could be missing at the far plane, in baked distances.
-const REACH = 0.25;
 
 export class Follower {
   batch = null;
@@ -14,6 +12,7 @@ export class Follower {
   #madeFor = null;
   #work = null;
   #lastEye = null;
+  #neededAll = false;
 
   constructor(baked) {
     this.#baked = baked;
@@ -23,18 +22,19 @@ export class Follower {
   /** Brings `batch` up to date. `eye` and `far` are in the frame of the baked arrays. */
   follow(eye, far, zoom) {
     // A cell does not list what lies within the baked distance.
-    const cell = far < this.#baked.distance - this.#slack ? NO_CELL : this.#baked.cellAt(eye);
-    const need = { eye: eye.clone(), far, zoom, cell };
-    const teleported = !this.#lastEye || this.#lastEye.distanceTo(eye) > 2 * this.#slack;
+    const needsAll = far < this.#baked.distance - this.#slack;
+    const need = { eye: eye.clone(), zoom, cell: needsAll ? NO_CELL : this.#baked.cellAt(eye) };
+    const jumped = !this.#lastEye || this.#lastEye.distanceTo(eye) > 2 * this.#slack;
+    const sudden = jumped || (needsAll && !this.#neededAll);
     this.#lastEye = need.eye;
+    this.#neededAll = needsAll;
 
-    if (!teleported) {
-      if (!this.#work && !this.#suits(need)) this.#work = this.#choose(this.#steadied(need));
-      if (this.#work) this.#run(MILLISECONDS_PER_FRAME);
-    }
-    if (teleported || !this.#covers(need)) {
+    if (sudden || !this.#willDo(need)) {
       this.#work = this.#choose(need);
       this.#run(Infinity);
+    } else if (this.#work || !this.#suits(need)) {
+      this.#work ??= this.#choose(this.#steadied(need));
+      this.#run(MILLISECONDS_PER_FRAME);
     }
   }
 
@@ -42,21 +42,16 @@ export class Follower {
     this.batch?.geometry.dispose();
   }
 
-  #suits({ eye, far, zoom, cell }) {
+  #suits({ eye, zoom, cell }) {
     const made = this.#madeFor;
-    return (
-      made.cell === cell &&
-      made.eye.distanceTo(eye) <= this.#slack &&
-      within(far / made.far, 0.98, 1.25) &&
-      within(zoom / made.zoom, 0.8, 1.02)
-    );
+    const near = made.eye.distanceTo(eye) <= this.#slack;
+    return near && made.cell === cell && zoom >= 0.8 * made.zoom && zoom <= 1.02 * made.zoom;
   }
 
-  /** Whether the batch will do for a few frames, until a better one is ready. */
-  #covers({ eye, far, zoom }) {
+  /** For a few frames, until a better batch is ready. */
+  #willDo({ eye, zoom }) {
     const made = this.#madeFor;
-    const strayed = made.eye.distanceTo(eye) + Math.max(made.far - far, 0);
-    return strayed <= REACH * this.#baked.distance && zoom <= 1.3 * made.zoom;
+    return made.eye.distanceTo(eye) <= this.#baked.distance && zoom < 2 * made.zoom;
   }
 
   /** Stepping to and fro between two cells must not switch details to and fro. */
@@ -66,8 +61,7 @@ export class Follower {
   }
 
   *#choose(need) {
-    const far = need.far - (REACH - SLACK) * this.#baked.distance;
-    const batch = yield* build(this.#baked, need.cell, need.eye, far, need.zoom);
+    const batch = yield* build(this.#baked, need.cell, need.eye, need.zoom);
     this.dispose();
     this.batch = batch;
     this.#madeFor = need;
@@ -79,8 +73,4 @@ export class Follower {
     do this.#work.next();
     while (this.#work && performance.now() < deadline);
   }
-}
-
-function within(value, low, high) {
-  return low <= value && value <= high;
 }

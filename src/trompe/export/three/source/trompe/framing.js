@@ -10,6 +10,7 @@ import {
   Vector3,
   Vector4,
 } from 'three';
+import { viewers } from './viewers.js';
 
 const MARGIN = 2; // Texels around the wall, for filtering.
 const AIMED_ZOOM = 2; // An aimed shot's texels never line up with pixels, so it takes more of them.
@@ -123,7 +124,7 @@ function twinOf(player) {
   camera.projectionMatrix.copy(player.projectionMatrix);
   camera.projectionMatrixInverse.copy(player.projectionMatrixInverse);
   camera.layers.mask = player.layers.mask;
-  camera.userData.trompeViewer = player;
+  viewers.set(camera, player);
   return camera;
 }
 

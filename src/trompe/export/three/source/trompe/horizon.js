@@ -14,6 +14,7 @@ import {
 } from 'three';
 import { Follower } from './follower.js';
 import { Silhouettes } from './silhouettes.js';
+import { viewers } from './viewers.js';
 
 const MOST_CAMERAS = 8;
 const NO_FOG = new Color(0x8c9bb3);
@@ -51,7 +52,8 @@ export class Horizon extends LOD {
   #baked;
   #mesh;
   #followers = new Map();
-  #batch = null;
+  // By geometry, because a mirror may draw the scene between update() and the draw that it is for.
+  #batches = new WeakMap();
   #advised = false;
 
   static async load(url, options) {
@@ -85,7 +87,7 @@ export class Horizon extends LOD {
     mesh.frustumCulled = false;
     // After the opaque scene and at the farthest depth, only pixels of sky are shaded.
     mesh.renderOrder = Number.MAX_SAFE_INTEGER;
-    mesh.onBeforeRender = (renderer, scene, camera) => this.#prepare(renderer, scene, camera);
+    mesh.onBeforeRender = this.#prepare.bind(this);
     mesh.onAfterRender = (renderer) => renderer.getContext().depthRange(0, 1);
     mesh.raycast = () => {};
     this.add(mesh);
@@ -101,15 +103,14 @@ export class Horizon extends LOD {
     mesh.visible = camera.isPerspectiveCamera === true;
     if (!mesh.visible) return;
 
-    // A painted wall's camera must show just the pieces that the player's does.
-    const viewer = camera.userData.trompeViewer ?? camera;
+    const viewer = viewers.get(camera) ?? camera;
     _matrix.copy(mesh.matrixWorld).invert().multiply(viewer.matrixWorld);
     _eye.setFromMatrixPosition(_matrix);
     const far = startOf(viewer) / mesh.matrixWorld.getMaxScaleOnAxis();
     const zoom = Math.max(1, Math.tan(Math.PI / 6) * viewer.projectionMatrix.elements[5]);
     const follower = this.#followerOf(viewer);
     follower.follow(_eye, far, zoom);
-    this.#batch = follower.batch;
+    this.#batches.set(follower.batch.geometry, follower.batch);
     mesh.geometry = follower.batch.geometry;
   }
 
@@ -133,14 +134,14 @@ export class Horizon extends LOD {
     return follower;
   }
 
-  #prepare(renderer, scene, camera) {
-    const { material, geometry, matrixWorld } = this.#mesh;
+  #prepare(renderer, scene, camera, geometry) {
+    const { material, matrixWorld } = this.#mesh;
     // A pass for depth or normals must see sky here.
     if (scene.overrideMaterial) return geometry.setDrawRange(0, 0);
 
-    const start = startOf(camera.userData.trompeViewer ?? camera);
+    const start = startOf(viewers.get(camera) ?? camera);
     _matrix.multiplyMatrices(camera.matrixWorldInverse, matrixWorld);
-    this.#batch.cull(planesOf(_matrix.premultiply(camera.projectionMatrix), start));
+    this.#batches.get(geometry).cull(planesOf(_matrix.premultiply(camera.projectionMatrix), start));
 
     material.uniforms.start.value = start;
     material.uniforms.ownColor.value = this.color ?? NO_FOG;

@@ -72,10 +72,9 @@ export class Silhouettes {
     return pieces;
   }
 
-  /** The detail to draw of a piece, or -1 for none. */
-  choose(piece, eye, far, zoom) {
+  /** The detail to draw of a piece, or -1 for none. Culling drops those within the far plane. */
+  choose(piece, eye, zoom) {
     const slack = SLACK * this.distance;
-    if (farthest(this.pieceBox, piece, eye) + slack <= far) return -1;
     const distanceTo = (boxes, index) => Math.max(nearest(boxes, index, eye) - slack, 0) / zoom;
     const passed = (gate) => distanceTo(this.gateBox, gate) >= this.gateFrom[gate];
     if (!passed(this.pieceGates[2 * piece]) || passed(this.pieceGates[2 * piece + 1])) return -1;
@@ -95,13 +94,5 @@ function nearest(boxes, index, eye) {
   const x = Math.max(boxes[at] - eye.x, eye.x - boxes[at + 3], 0);
   const y = Math.max(boxes[at + 1] - eye.y, eye.y - boxes[at + 4], 0);
   const z = Math.max(boxes[at + 2] - eye.z, eye.z - boxes[at + 5], 0);
-  return Math.sqrt(x * x + y * y + z * z);
-}
-
-function farthest(boxes, index, eye) {
-  const at = 6 * index;
-  const x = Math.max(eye.x - boxes[at], boxes[at + 3] - eye.x);
-  const y = Math.max(eye.y - boxes[at + 1], boxes[at + 4] - eye.y);
-  const z = Math.max(eye.z - boxes[at + 2], boxes[at + 5] - eye.z);
   return Math.sqrt(x * x + y * y + z * z);
 }

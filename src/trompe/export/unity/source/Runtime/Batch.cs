@@ -15,7 +15,7 @@ namespace Trompe
         public Batch(Silhouettes baked) { this.baked = baked; }
 
         /// <summary>Chooses and assembles, pausing after each short slice of the work.</summary>
-        public IEnumerator Build(int cell, Vector3 eye, float far, float zoom)
+        public IEnumerator Build(int cell, Vector3 eye, float zoom)
         {
             Points.Clear();
             corners.Clear();
@@ -26,7 +26,7 @@ namespace Trompe
             foreach (int piece in baked.PiecesOf(cell))
             {
                 if (++seen % 64 == 0) yield return null;
-                int detail = baked.Choose(piece, eye, far, zoom);
+                int detail = baked.Choose(piece, eye, zoom);
                 if (detail < 0) continue;
                 pieces.Add(piece);
                 starts.Add(corners.Count);

@@ -1,4 +1,3 @@
-using System;
 using System.Collections;
 using System.Collections.Generic;
 using UnityEngine;
@@ -15,7 +14,7 @@ namespace Trompe
         struct Need
         {
             public Vector3 Eye;
-            public float Far, Zoom;
+            public float Zoom;
             public int Cell;
         }
 
@@ -23,17 +22,15 @@ namespace Trompe
         readonly List<int> indices = new List<int>();
         readonly Stopwatch watch = new Stopwatch();
         readonly Silhouettes baked;
-        // How far the eye may stray before something could be missing at the far plane.
-        readonly float reach;
         Batch drawn, spare;
         Need made, making;
         IEnumerator work;
         Vector3? lastEye;
+        bool neededAll;
 
         public Follower(Silhouettes baked)
         {
             this.baked = baked;
-            reach = 0.25f * baked.Distance;
             drawn = new Batch(baked);
             spare = new Batch(baked);
             Mesh.MarkDynamic();
@@ -43,19 +40,21 @@ namespace Trompe
         public void Follow(Vector3 eye, float far, float zoom)
         {
             // A cell does not list what lies within the baked distance.
-            int cell = far < baked.Distance - baked.Slack ? Silhouettes.NoCell : baked.CellAt(eye);
-            var need = new Need { Eye = eye, Far = far, Zoom = zoom, Cell = cell };
-            bool teleported = lastEye == null || Vector3.Distance(lastEye.Value, eye) > 2 * baked.Slack;
+            bool needsAll = far < baked.Distance - baked.Slack;
+            var need = new Need { Eye = eye, Zoom = zoom, Cell = needsAll ? Silhouettes.NoCell : baked.CellAt(eye) };
+            bool jumped = lastEye == null || Vector3.Distance(lastEye.Value, eye) > 2 * baked.Slack;
+            bool sudden = jumped || (needsAll && !neededAll);
             lastEye = eye;
-            if (!teleported)
-            {
-                if (work == null && !Suits(need)) Begin(Steadied(need));
-                if (work != null) Run(MillisecondsPerFrame);
-            }
-            if (teleported || !Covers(need))
+            neededAll = needsAll;
+            if (sudden || !WillDo(need))
             {
                 Begin(need);
                 Run(double.PositiveInfinity);
+            }
+            else if (work != null || !Suits(need))
+            {
+                if (work == null) Begin(Steadied(need));
+                Run(MillisecondsPerFrame);
             }
         }
 
@@ -68,13 +67,10 @@ namespace Trompe
 
         bool Suits(Need need) =>
             need.Cell == made.Cell && Vector3.Distance(need.Eye, made.Eye) <= baked.Slack &&
-            need.Far >= 0.98f * made.Far && need.Far <= 1.25f * made.Far &&
             need.Zoom >= 0.8f * made.Zoom && need.Zoom <= 1.02f * made.Zoom;
 
-        // Whether the mesh will do for a few frames, until a better one is ready.
-        bool Covers(Need need) =>
-            Vector3.Distance(need.Eye, made.Eye) + Math.Max(made.Far - need.Far, 0) <= reach &&
-            need.Zoom <= 1.3f * made.Zoom;
+        // For a few frames, until a better mesh is ready.
+        bool WillDo(Need need) => Vector3.Distance(need.Eye, made.Eye) <= baked.Distance && need.Zoom < 2 * made.Zoom;
 
         // Stepping to and fro between two cells must not switch details to and fro.
         Need Steadied(Need need)
@@ -86,7 +82,7 @@ namespace Trompe
         void Begin(Need need)
         {
             making = need;
-            work = spare.Build(need.Cell, need.Eye, need.Far - (reach - baked.Slack), need.Zoom);
+            work = spare.Build(need.Cell, need.Eye, need.Zoom);
         }
 
         void Run(double milliseconds)

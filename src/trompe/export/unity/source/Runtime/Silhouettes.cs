@@ -91,10 +91,9 @@ namespace Trompe
             }
         }
 
-        /// <summary>The detail to draw of a piece, or -1 for none.</summary>
-        public int Choose(int piece, Vector3 eye, float far, float zoom)
+        /// <summary>The detail to draw of a piece, or -1 for none. Culling drops those within the far plane.</summary>
+        public int Choose(int piece, Vector3 eye, float zoom)
         {
-            if (Farthest(piece, eye) + Slack <= far) return -1;
             int opens = pieceGates[2 * piece], closes = pieceGates[2 * piece + 1];
             if (Nearest(gateBox, opens, eye) / zoom < gateFrom[opens]) return -1;
             if (Nearest(gateBox, closes, eye) / zoom >= gateFrom[closes]) return -1;
@@ -130,17 +129,6 @@ namespace Trompe
                 squares += gap * gap;
             }
             return Math.Max((float)Math.Sqrt(squares) - Slack, 0);
-        }
-
-        float Farthest(int piece, Vector3 eye)
-        {
-            float squares = 0;
-            for (int axis = 0, at = 6 * piece; axis < 3; axis++, at++)
-            {
-                float gap = Math.Max(eye[axis] - PieceBox[at], PieceBox[at + 3] - eye[axis]);
-                squares += gap * gap;
-            }
-            return (float)Math.Sqrt(squares);
         }
 
         static T[] Block<T>(byte[] file, ref int at, int size = 4)
