@@ -129,10 +129,12 @@ def test_both_tricks_beside_a_mirror(page):
     assert doorway_figures(page)["changed_pct"] <= 0.1
 
 
-def test_own_color_and_disposal(page):
+def test_loading_with_a_color_and_disposal(page):
     picture, before, after = page.run(
         """const { memory } = stage.renderer.info;
-        stage.horizon.color = new THREE.Color(0x20c040);
+        stage.horizon.dispose();
+        stage.horizon = await Horizon.load('horizon.bin', { color: 0x20c040 });
+        stage.scene.add(stage.horizon);
         const picture = stage.picture();
         const before = memory.geometries;
         stage.horizon.dispose();

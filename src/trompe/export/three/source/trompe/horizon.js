@@ -141,7 +141,8 @@ export class Horizon extends LOD {
 
     const start = startOf(viewers.get(camera) ?? camera);
     _matrix.multiplyMatrices(camera.matrixWorldInverse, matrixWorld);
-    this.#batches.get(geometry).cull(planesOf(_matrix.premultiply(camera.projectionMatrix), start));
+    _matrix.premultiply(camera.projectionMatrix);
+    this.#batches.get(geometry).cull(planesOf(_matrix, start));
 
     material.uniforms.start.value = start;
     material.uniforms.ownColor.value = this.color ?? NO_FOG;

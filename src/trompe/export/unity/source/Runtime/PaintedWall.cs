@@ -134,7 +134,12 @@ namespace Trompe
             Func<Bounds, bool> before = box =>
                 gap > 0 && Vector3.Dot(normal, box.center - eye.position) + Vector3.Dot(spread, box.extents) < gap;
             Transform[] roots = leaveOut.Where(root => root != null).Concat(new[] { eye }).ToArray();
-            return FindObjectsByType<Renderer>(FindObjectsSortMode.None).Where(other =>
+#if UNITY_6000_4_OR_NEWER
+            Renderer[] all = FindObjectsByType<Renderer>();
+#else
+            Renderer[] all = FindObjectsByType<Renderer>(FindObjectsSortMode.None);
+#endif
+            return all.Where(other =>
                 other.enabled && (before(other.bounds) || roots.Any(root => other.transform.IsChildOf(root))));
         }
 
