@@ -1,0 +1,48 @@
+"""What a command costs, and the machine that it ran on."""
+
+import os
+import platform
+import re
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+SAMPLE_SECONDS = 0.05
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    """The most that all its processes held in memory at one time."""
+    output: str
+
+
+def cost_of(command):
+    with tempfile.TemporaryFile("w+") as output:
+        started, peak = time.perf_counter(), 0
+        with psutil.Popen([str(word) for word in command], stdout=output) as process:
+            while process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(each.memory_info().rss for each in family))
+                time.sleep(SAMPLE_SECONDS)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        output.seek(0)
+        return Cost(seconds, peak, output.read())
+
+
+def hardware():
+    facts = Path("/proc/cpuinfo")
+    model = facts.exists() and re.search(r"model name\s*: (.+)", facts.read_text())
+    processor = model[1] if model else platform.processor() or platform.machine()
+    return (
+        f"{processor}, {os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, "
+        f"{platform.system()}, Python {platform.python_version()}"
+    )
