@@ -1,0 +1,142 @@
+import html
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from studio.desktop import need
+from studio.levels import FAR, trompe_command, write_town
+
+import trompe
+from trompe.cli import main
+from trompe.studio.subject import read_subject
+
+LEVEL = "<img src=x onerror=document.body.remove()> $town ü.glb"
+HORIZON = "<b>&amp;.glb"
+TOWER = (-10, 0, -130), (10, 90, -110)
+TOWARD_TOWER = '[{"eye": [0, 2, 0], "look_at": [0, 2, -1]}]'
+DRIVER = """<script>
+addEventListener("load", () => {
+  const one = (selector) => document.querySelector(selector);
+  const onShow = () => all(".view img").filter((img) => img.offsetWidth).map((img) => img.alt);
+  const seen = { title: one("h1").textContent, horizon: one("#horizon-name").textContent };
+  seen.broken = all("img").filter((image) => !image.naturalWidth).length;
+  seen.counts = [".map circle", ".chart rect", ".marked"].map((selector) => all(selector).length);
+  seen.table = all("#ways tr.horizon td").map((cell) => cell.textContent);
+  one(".map [data-view='2']").dispatchEvent(new MouseEvent("click"));
+  seen.afterMap = onShow();
+  one(".thumbnails [data-view='3']").click();
+  one("button[data-against='true']").click();
+  seen.afterButtons = onShow();
+  split.value = 20;
+  split.dispatchEvent(new Event("input"));
+  seen.clip = getComputedStyle(one("#view-3 img.true")).clipPath;
+  seen.fetched = performance.getEntriesByType("resource").length;
+  document.documentElement.textContent = JSON.stringify(seen);
+});
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compare")
+    trompe.bake(write_town(folder / LEVEL), distance=FAR).save(folder / HORIZON)
+    (folder / "tower.json").write_text(TOWARD_TOWER)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def figures(folder):
+    done = trompe_command(folder, "compare", LEVEL, HORIZON, "--views", 3, "--out", "a/b", "--json")
+    assert done.returncode == 0, done.stderr
+    assert "warning" not in done.stderr and "Measuring" in done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_good_horizon_passes(figures):
+    short, horizon, true = (figures[way] for way in ("short", "horizon", "true"))
+    assert figures["passed"] and figures["baked_from_this_level"]
+    assert figures["views"] == len(figures["viewpoints"]) == 3
+    assert true["mean_px"] == 0 < horizon["mean_px"] == figures["mean_px"] < 0.5
+    assert short["mean_px"] > 10 and figures["near_pixels_changed"] == 0
+    assert short["triangles"] < horizon["triangles"] < true["triangles"]
+    assert min(way["frame_ms"] for way in (short, horizon, true)) > 0
+
+
+def test_the_page_works_offline_and_shows_names_as_text(folder, figures, tmp_path):
+    page = tmp_path / "driven.html"
+    page.write_text((folder / figures["report"]).read_text("utf-8") + DRIVER, "utf-8")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [need("chromium"), *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
+    seen = json.loads(html.unescape(re.search(r'<html lang="en">(.*)</html>', dom, re.S)[1]))
+    assert (seen["title"], seen["horizon"]) == (LEVEL, HORIZON)
+    assert seen["broken"] == seen["fetched"] == 0
+    assert seen["counts"] == [3, 9, 3]
+    assert seen["table"][1] == f"{figures['horizon']['triangles']:,}"
+    assert seen["afterMap"] == ["View 2: short far plane", "View 2: with the horizon"]
+    assert seen["afterButtons"] == ["View 3: with the horizon", "View 3: true picture"]
+    assert "80%" in seen["clip"]
+
+
+def test_a_horizon_that_lacks_a_new_tower_fails_and_says_why(folder, tmp_path):
+    level = write_town(tmp_path / LEVEL, TOWER)
+    own = ["--viewpoints", folder / "tower.json"]
+    done = trompe_command(tmp_path, "compare", level, folder / HORIZON, *own)
+    assert done.returncode == 1
+    assert "baked from an older version" in done.stderr
+    assert re.search(r"Failed: the mean error is [\d.]+ px, over the limit of 1\.", done.stdout)
+    # The tower's face is 110 away, 20 wide, and reaches past the top of the picture.
+    worst = float(re.search(r"with the horizon.* ([\d.]+)\n", done.stdout)[1])
+    assert worst == pytest.approx(10 / 110 * 540 * 3**0.5, abs=2)
+    assert "baked from an older version" in next(tmp_path.glob("*.report.html")).read_text("utf-8")
+
+
+def test_a_hand_made_model_is_measured_as_it_is_and_stray_pixels_can_fail_it(folder, tmp_path):
+    model = write_town(tmp_path / "model.glb", ((0, 70, -150), (1, 71, -149)))
+    options = ["--distance", FAR, "--viewpoints", "tower.json", "--max-stray", 0.1, "--json"]
+    done = trompe_command(folder, "compare", LEVEL, model, *options, "--out", tmp_path)
+    figures = json.loads(done.stdout)
+    assert done.returncode == 1 and "stray pixels" in done.stderr
+    assert figures["mean_px"] < 0.05 and figures["stray_pct"] > 0.1
+    assert figures["viewpoints"][0]["eye"] == [0, 2, 0]
+
+
+def test_viewpoints_that_see_nothing_prove_nothing(folder, tmp_path):
+    (tmp_path / "sky.json").write_text('[{"eye": [0, 900, 0], "look_at": [0, 999, 0]}]')
+    done = trompe_command(folder, "compare", LEVEL, HORIZON, "--viewpoints", tmp_path / "sky.json")
+    assert done.returncode == 1 and "nothing to measure" in done.stderr
+
+
+def test_a_horizon_of_another_level_or_axis_is_told_apart(folder, tmp_path):
+    def mismatch(level, up=None):
+        return read_subject(level, folder / HORIZON, distance=None, up=up).mismatch
+
+    assert mismatch(write_town(tmp_path / "renamed.glb")) is None
+    assert "another level" in mismatch(write_town(tmp_path / "other.glb", TOWER))
+    assert "--up y, not --up z" in mismatch(folder / LEVEL, "z")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([HORIZON, LEVEL], "give the level first"),
+        ([LEVEL, "lost.glb"], "lost.glb"),
+        (["lost.glb", HORIZON], "lost.glb"),
+        ([LEVEL, LEVEL], "give the far plane with --distance"),
+        ([LEVEL, HORIZON, "--distance", "nan"], "above zero"),
+        ([LEVEL, HORIZON, "--views", "0"], "--views must be"),
+        ([LEVEL, HORIZON, "--max-error", "nan"], "--max-error must be"),
+        ([LEVEL, HORIZON, "--viewpoints", "lost.json"], "lost.json: cannot read"),
+        ([LEVEL, HORIZON, "--out", "tower.json"], "cannot make the folder"),
+    ],
+)
+def test_bad_input_gets_one_line(folder, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(folder)
+    assert main(["compare", *arguments]) == 1
+    last = capsys.readouterr().err.splitlines()[-1]
+    assert last.startswith("trompe: ") and cause in last
