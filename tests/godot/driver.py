@@ -94,11 +94,9 @@ class Godot:
         return f"res://{name}.tres"
 
     def install_mesh(self, vertices, triangles, name):
+        by_variant_type = {36: vertices.astype("<f4"), 30: triangles.astype("<i4").ravel()}
         with (self.project / f"{name}.bin").open("wb") as file:
-            for kind, array in (
-                (36, vertices.astype("<f4")),
-                (30, triangles.astype("<i4").ravel()),
-            ):
+            for kind, array in by_variant_type.items():
                 file.write(struct.pack("<3I", 8 + array.nbytes, kind, len(array)) + array.tobytes())
         return f"res://{name}.bin"
 

@@ -104,6 +104,7 @@ func flat(color: Color) -> StandardMaterial3D:
 	material.albedo_color = color
 	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
 	material.cull_mode = BaseMaterial3D.CULL_DISABLED
+	scene.get_meta("kept").append(material)
 	return material
 
 
@@ -114,6 +115,7 @@ func box(parent: Node, centre: Vector3, size: Vector3, color: Color, name := "")
 	node.position = centre
 	node.material_override = StandardMaterial3D.new()
 	node.material_override.albedo_color = color
+	scene.get_meta("kept").append(node.material_override)
 	return add(node, name, parent)
 
 

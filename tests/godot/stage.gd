@@ -5,8 +5,10 @@ extends SceneTree
 func _initialize() -> void:
 	var props := Node3D.new()
 	root.add_child(props)
-	await RenderingServer.frame_post_draw
+	# Godot drops a shader along with its last user, and a software driver is slow to compile one.
+	props.set_meta("kept", [preload("scenes.gd")])
 	while true:
+		await process_frame  # Leave whatever signal the last script ended in.
 		var path := OS.read_string_from_stdin().strip_edges()
 		if not path:
 			break

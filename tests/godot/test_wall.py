@@ -238,12 +238,13 @@ def test_it_is_solid_only_while_painted(godot, own_shape):
         other.wall = mesh
         add(other)
         var ray = PhysicsRayQueryParameters3D.create(Vector3(0, 2, 5), Vector3(0, 2, -5))
+        var space = scene.get_world_3d().direct_space_state
         var blocked = []
         for step in [other.clear, other.paint, other.clear, other.queue_free]:
             step.call()
             await frames(2)
             await ticks(2)
-            blocked.append(not scene.get_world_3d().direct_space_state.intersect_ray(ray).is_empty())
+            blocked.append(not space.intersect_ray(ray).is_empty())
         return blocked + [mesh.visible, mesh.material_overlay == null]
         """,
         own_shape=own_shape,
