@@ -14,9 +14,9 @@ from trompe.studio.demo.joke import FALL_SECONDS, FALLS_AFTER, RECOIL_SECONDS
 from trompe.studio.demo.pictures import photograph
 from trompe.studio.world import corridor
 
-STAGE = (2560, 1440)
-STILL, STILL_ROWS = (1760, 990), slice(165, 900)
-FILM, FRAMES_PER_SECOND = (720, 405), 20
+STAGE = (2400, 1350)
+STILL, STILL_ROWS = (1600, 900), slice(122, 820)
+FILM, FRAMES_PER_SECOND = (640, 360), 20
 MOST_BYTES = 3_000_000
 
 
@@ -80,11 +80,11 @@ def main() -> None:
     with progress_bar() as progress:
         island = Island(base, *build_and_bake(progress))
         progress("Drawing the still", 0, 1)
-        before_and_after(island).save(still, quality=92, subsampling=0, optimize=True)
+        before_and_after(island).save(still, quality=90, subsampling=0, optimize=True)
         progress("Filming", 0, 1)
         first, *rest = [Image.fromarray(photograph(island, FILM)) for _ in act_the_joke(island)]
     durations = [700, *[1000 // FRAMES_PER_SECOND] * (len(rest) - 1), 1200]
-    first.save(film, save_all=True, append_images=rest, duration=durations, loop=0, quality=72)
+    first.save(film, save_all=True, append_images=rest, duration=durations, loop=0, quality=75)
 
     size = still.stat().st_size + film.stat().st_size
     print(f"Wrote {still} and {film}: {size / 1e6:.2f} MB")

@@ -102,14 +102,14 @@ def switch_pictures():
 
 def fall_for_it():
     joke = island.joke
-    for _ in range(2):
+    for keeps_pushing in (False, True):
         press("r", lambda: is_at(ENTRANCE))
         assert not joke.wall.painted
         island.player.place(*in_corridor(0, TRIGGER - 1))
         run_until(lambda: joke.since_bump is not None)
-        until(lambda: joke.since_bump > 1)
+        (run_until if keeps_pushing else until)(lambda: joke.since_bump > FALLS_AFTER - STEP)
         assert joke.wall.painted
-        assert along() < corridor.TRICK_DOORWAY - 0.5 * RECOIL
+        assert along() < corridor.TRICK_DOORWAY - (0 if keeps_pushing else 0.5 * RECOIL)
         until(lambda: joke.since_bump > FALLS_AFTER + FALL_SECONDS + 0.5)
         run_until(lambda: along() > corridor.TRICK_DOORWAY + 6)
 
