@@ -20,6 +20,7 @@ class View(NamedTuple):
     number: int
     viewpoint: Viewpoint
     readings: dict[str, Reading]
+    raggedness: int
 
     @property
     def badness(self) -> tuple[float, float]:
@@ -83,7 +84,8 @@ def measure(
     for number, scene in enumerate(scenes, 1):
         shot = rig.shoot(with_horizon)
         shots = zip(WAYS, (scene.short, shot, scene.true), strict=True)
-        view = View(number, scene.viewpoint, {way: scene.read(each) for way, each in shots})
+        readings = {way: scene.read(each) for way, each in shots}
+        view = View(number, scene.viewpoint, readings, scene.truth.raggedness)
         views.append(view)
         if len(worst) < WORST_KEPT or view.badness > worst[-1].view.badness:
             truth, covered = scene.truth, shot.covered

@@ -56,6 +56,8 @@ class Truth:
         sky = np.pad(~whole, 1)
         self._edge = whole & (sky[:-2, 1:-1] | sky[2:, 1:-1] | sky[1:-1, :-2] | sky[1:-1, 2:])
         self.outline = int(np.count_nonzero(self._edge & ~near))
+        self.raggedness = int(np.count_nonzero(whole & ~near & (sky[1:-1, :-2] | sky[1:-1, 2:])))
+        """Distant pixels with sky beside them: many for towers, few for a plain."""
 
     def errors(self, covered: Mask) -> Errors:
         wrong = covered != self.whole

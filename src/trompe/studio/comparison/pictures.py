@@ -80,9 +80,7 @@ def marked_pictures(marked: Marked) -> tuple[Image.Image, Image.Image, tuple[int
 
 
 def _interest(view: View) -> float:
-    """Much outline and much behind it, which flat ground running to the skyline has not."""
-    errors = view.readings["short"].errors
-    return errors.outline**2 * min(errors.mean_px, 60)
+    return view.raggedness**2 * min(view.readings["short"].errors.mean_px, 60)
 
 
 def _paletted(marks: NDArray[np.uint8]) -> Image.Image:

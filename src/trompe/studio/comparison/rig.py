@@ -88,6 +88,7 @@ class Rig:
         self.lens: Any = base.camLens
         self.lens.set_near_far(NEAR * subject.far, subject.far)
         self.scenery = subject.scenery()
+        _cull_by_default_bounds(self.scenery)
         self.scenery.reparent_to(base.render)
         fog = p3d.Fog("fog")
         fog.set_color(_FOG)
@@ -166,3 +167,12 @@ class Rig:
             draw(self.base)
             times.append(time.perf_counter() - began)
         return min(times)
+
+
+def _cull_by_default_bounds(scenery: Node) -> None:
+    """Spheres, as in a game that sets none. The scenery's boxes would flatter the horizon."""
+    cells: Any = scenery.node().get_children()
+    for cell in cells:
+        cell.set_bounds_type(p3d.BoundingVolume.BT_default)
+        for geom in cell.modify_geoms():
+            geom.set_bounds_type(p3d.BoundingVolume.BT_default)
