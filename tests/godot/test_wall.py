@@ -103,6 +103,7 @@ def test_no_frame_of_the_reveal_or_of_a_second_painting_is_wrong(each_godot):
 def test_it_is_painted_from_where_the_camera_ends_up_in_that_frame(godot):
     open_yard(godot)
     painted, doorway = godot.run("""
+        await frames()
         wall.paint()
         await scene.get_tree().process_frame
         camera.position.x -= 1

@@ -8,6 +8,9 @@ const PIECES_PER_STEP := 32
 const TRIANGLES_PER_CLUSTER := 20000
 # Width over distance. A wide piece would keep all the narrow ones behind it in sight.
 const WIDE := 0.3
+# In far planes. The flat far plane reaches further at the screen's sides, so pieces that end within
+# these distances are often left to the real geometry, and they are the most detailed.
+const RINGS: Array[float] = [1.0, 1.3]
 
 var eye: Vector3
 var far: float
@@ -67,7 +70,8 @@ func _cluster_for(box: AABB) -> Cluster:
 	var toward := box.get_center() - eye
 	var sector := posmod(roundi(atan2(toward.x, toward.z) * SECTORS / TAU), SECTORS)
 	var wide := maxf(box.size.x, box.size.z) > WIDE * Vector2(toward.x, toward.z).length()
-	var key := 2 * sector + int(wide)
+	var ring := RINGS.bsearch((toward.abs() + box.size / 2.0).length() / far)
+	var key := Vector3i(sector, ring, int(wide))
 	var cluster: Cluster = _open_clusters.get(key)
 	if not cluster or cluster.triangles > TRIANGLES_PER_CLUSTER:
 		cluster = Cluster.new(_baked, sector * TAU / SECTORS)

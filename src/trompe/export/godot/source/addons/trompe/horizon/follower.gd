@@ -45,7 +45,7 @@ func follow(eye: Vector3, far: float, zoom: float) -> Batch:
 		while not _batch.is_chosen():
 			_batch.step()
 		return _batch
-	if not _next and _batch.is_built() and not _suits(_batch):
+	if not _next and not _suits(_batch):
 		# Choose for where the eye will be when the work is done.
 		var ahead := eye + (_velocity * _frames_last_time).limit_length(_reach() / 2.0)
 		_next = _begin(ahead)
@@ -60,10 +60,10 @@ func _work_until(deadline: int) -> void:
 	while true:
 		if _retired:
 			_retired.pop_back()
-		elif not _batch.is_built():
-			_batch.step()
 		elif not _next:
-			return
+			if _batch.is_built():
+				return
+			_batch.step()
 		elif not _next.is_built():
 			_next.step()
 		else:
