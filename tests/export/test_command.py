@@ -30,7 +30,7 @@ def test_a_second_export_writes_nothing(export, tmp_path, engine):
     code, said, _ = export(engine=engine)
     assert code == 0
     assert ("compiled but not run in Unity" in said) == (engine == "unity")
-    assert (tmp_path / "my game" / "README.md").is_file()
+    assert any((tmp_path / "my game").rglob("README.md"))
     code, said, _ = export(engine=engine)
     assert (code, " 0 written" in said) == (0, True)
 

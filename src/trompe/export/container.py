@@ -3,7 +3,8 @@
 The file is `TRMP`, a version, then blocks: each is its length in bytes, its content, and zeros up
 to a multiple of four. Everything is little-endian, and the version and lengths are 32-bit.
 
-The first block is five doubles: the baked distance, `common_pieces`, and the origin's x, y and z.
+The first block is six doubles: the baked distance, `common_pieces`, the origin's x, y and z, and the
+share of the far plane by which silhouettes reach inside it.
 The others are the arrays of `Silhouettes`, flattened, in the order of `BLOCKS`.
 """
 
@@ -11,6 +12,7 @@ import struct
 
 import numpy as np
 
+from trompe.silhouettes.choice import overlap_of
 from trompe.silhouettes.data import Silhouettes
 
 MAGIC = b"TRMP"
@@ -37,7 +39,7 @@ BLOCKS = {
 
 
 def pack(baked: Silhouettes) -> bytes:
-    facts = np.array([baked.distance, baked.common_pieces, *baked.origin], "<f8")
+    facts = np.array([baked.distance, baked.common_pieces, *baked.origin, overlap_of(baked)], "<f8")
     arrays = [facts, *(getattr(baked, key).astype(element) for key, element in BLOCKS.items())]
     parts = [MAGIC, struct.pack("<I", VERSION)]
     for array in arrays:

@@ -25,7 +25,7 @@ static class Rule
                 .Where(pair => pair[1] >= 0);
             Console.WriteLine(string.Join(" ", chosen.SelectMany(pair => pair)));
 
-            follower.Follow(eye, baked.Distance, given[3]);
+            follower.Follow(eye, given[3]);
             follower.Cull(new[] { new Vector4(1, 0, 0, -eye.x) });
             var corners = follower.Mesh.triangles.Select(index => follower.Mesh.vertices[index]);
             Console.WriteLine(string.Join(" ", corners.Select(corner => $"{corner.x} {corner.y} {corner.z}")));

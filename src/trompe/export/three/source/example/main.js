@@ -12,7 +12,7 @@ const baked = await (await fetch('horizon.bin')).arrayBuffer();
 const horizon = new Horizon(baked);
 const far = horizon.distance;
 const camera = new THREE.PerspectiveCamera(60, 1, far / 1000, far);
-scene.fog = new THREE.Fog(0x8a86a8, 0.1 * far, 0.95 * far);
+scene.fog = new THREE.Fog(0x8a86a8, 0.1 * far, 0.9 * far);
 scene.background = skyGradient();
 scene.add(horizon);
 

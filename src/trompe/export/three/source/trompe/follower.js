@@ -1,7 +1,7 @@
 // When to choose pieces again as one camera moves, and how to spread that work over frames.
 
 import { build } from './batch.js';
-import { NO_CELL, SLACK } from './silhouettes.js';
+import { SLACK } from './silhouettes.js';
 
 const MILLISECONDS_PER_FRAME = 1;
 
@@ -12,24 +12,19 @@ export class Follower {
   #madeFor = null;
   #work = null;
   #lastEye = null;
-  #neededAll = false;
 
   constructor(baked) {
     this.#baked = baked;
     this.#slack = SLACK * baked.distance;
   }
 
-  /** Brings `batch` up to date. `eye` and `far` are in the frame of the baked arrays. */
-  follow(eye, far, zoom) {
-    // A cell does not list what lies within the baked distance.
-    const needsAll = far < this.#baked.distance - this.#slack;
-    const need = { eye: eye.clone(), zoom, cell: needsAll ? NO_CELL : this.#baked.cellAt(eye) };
+  /** Brings `batch` up to date. `eye` is in the frame of the baked arrays. */
+  follow(eye, zoom) {
+    const need = { eye: eye.clone(), zoom, cell: this.#baked.cellAt(eye) };
     const jumped = !this.#lastEye || this.#lastEye.distanceTo(eye) > 2 * this.#slack;
-    const sudden = jumped || (needsAll && !this.#neededAll);
     this.#lastEye = need.eye;
-    this.#neededAll = needsAll;
 
-    if (sudden || !this.#willDo(need)) {
+    if (jumped || !this.#willDo(need)) {
       this.#work = this.#choose(need);
       this.#run(Infinity);
     } else if (this.#work || !this.#suits(need)) {

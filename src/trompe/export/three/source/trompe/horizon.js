@@ -106,10 +106,9 @@ export class Horizon extends LOD {
     const viewer = viewers.get(camera) ?? camera;
     _matrix.copy(mesh.matrixWorld).invert().multiply(viewer.matrixWorld);
     _eye.setFromMatrixPosition(_matrix);
-    const far = startOf(viewer) / mesh.matrixWorld.getMaxScaleOnAxis();
     const zoom = Math.max(1, Math.tan(Math.PI / 6) * viewer.projectionMatrix.elements[5]);
     const follower = this.#followerOf(viewer);
-    follower.follow(_eye, far, zoom);
+    follower.follow(_eye, zoom);
     this.#batches.set(follower.batch.geometry, follower.batch);
     mesh.geometry = follower.batch.geometry;
   }
@@ -139,7 +138,7 @@ export class Horizon extends LOD {
     // A pass for depth or normals must see sky here.
     if (scene.overrideMaterial) return geometry.setDrawRange(0, 0);
 
-    const start = startOf(viewers.get(camera) ?? camera);
+    const start = startOf(viewers.get(camera) ?? camera, this.#baked.overlap);
     _matrix.multiplyMatrices(camera.matrixWorldInverse, matrixWorld);
     _matrix.premultiply(camera.projectionMatrix);
     this.#batches.get(geometry).cull(planesOf(_matrix, start));
@@ -159,9 +158,12 @@ export class Horizon extends LOD {
   }
 }
 
-/** Silhouettes overlap the real geometry, whose last stretch may round to the farthest depth. */
-function startOf({ near, far }) {
-  return far * (1 - MathUtils.clamp(far / near / 2 ** 23, 0.01, 0.5));
+/**
+ * Silhouettes begin inside the far plane: simplified ground may lie above the real one, and the
+ * real geometry's last stretch may round to the farthest depth.
+ */
+function startOf({ near, far }, overlap) {
+  return far * (1 - MathUtils.clamp(far / near / 2 ** 23, overlap, 0.5));
 }
 
 /** The frustum's four sides, and a plane at the depth `start`. */

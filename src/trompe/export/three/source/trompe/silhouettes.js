@@ -3,8 +3,8 @@
 const MAGIC = 0x504d5254; // 'TRMP'
 const VERSION = 1;
 const SKIP = 255;
+const NO_CELL = -1;
 
-export const NO_CELL = -1;
 /** A choice holds while the eye stays in its cell and within this share of the baked distance. */
 export const SLACK = 0.05;
 
@@ -27,7 +27,8 @@ export class Silhouettes {
       offset = 4 * Math.ceil(end / 4);
       return new Type(buffer.slice(start, end));
     };
-    [this.distance, this.commonPieces, ...this.origin] = block(Float64Array);
+    const [distance, commonPieces, x, y, z, overlap] = block(Float64Array);
+    Object.assign(this, { distance, commonPieces, origin: [x, y, z], overlap });
     this.vertices = block(Float32Array);
     this.triangles = block(Int32Array);
     // Per detail: first vertex, vertex count, first triangle, triangle count.

@@ -26,7 +26,6 @@ namespace Trompe
         Need made, making;
         IEnumerator work;
         Vector3? lastEye;
-        bool neededAll;
 
         public Follower(Silhouettes baked)
         {
@@ -36,17 +35,13 @@ namespace Trompe
             Mesh.MarkDynamic();
         }
 
-        /// <summary>The eye and the far plane are in the frame of the baked arrays.</summary>
-        public void Follow(Vector3 eye, float far, float zoom)
+        /// <summary>The eye is in the frame of the baked arrays.</summary>
+        public void Follow(Vector3 eye, float zoom)
         {
-            // A cell does not list what lies within the baked distance.
-            bool needsAll = far < baked.Distance - baked.Slack;
-            var need = new Need { Eye = eye, Zoom = zoom, Cell = needsAll ? Silhouettes.NoCell : baked.CellAt(eye) };
+            var need = new Need { Eye = eye, Zoom = zoom, Cell = baked.CellAt(eye) };
             bool jumped = lastEye == null || Vector3.Distance(lastEye.Value, eye) > 2 * baked.Slack;
-            bool sudden = jumped || (needsAll && !neededAll);
             lastEye = eye;
-            neededAll = needsAll;
-            if (sudden || !WillDo(need))
+            if (jumped || !WillDo(need))
             {
                 Begin(need);
                 Run(double.PositiveInfinity);

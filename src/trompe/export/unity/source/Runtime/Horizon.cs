@@ -65,13 +65,12 @@ namespace Trompe
             Camera viewer = Snapshot.ViewerOf(drawing);
             Matrix4x4 toWorld = transform.localToWorldMatrix * Matrix4x4.Translate(baked.Origin);
             Vector3 eye = transform.InverseTransformPoint(viewer.transform.position) - baked.Origin;
-            // Silhouettes overlap the real geometry, whose last stretch may round to the farthest depth.
-            float overlap = Mathf.Clamp(viewer.farClipPlane / viewer.nearClipPlane / (1 << 23), 0.01f, 0.5f);
+            // Simplified ground may lie above the real one, whose last stretch may round to the farthest depth.
+            float overlap = Mathf.Clamp(viewer.farClipPlane / viewer.nearClipPlane / (1 << 23), baked.Overlap, 0.5f);
             float start = viewer.farClipPlane * (1 - overlap);
-            float far = start / Math.Abs(transform.lossyScale.x);
             float zoom = Math.Max(1, (float)Math.Tan(Math.PI / 6) * viewer.projectionMatrix.m11);
             Follower follower = FollowerOf(viewer);
-            follower.Follow(eye, far, zoom);
+            follower.Follow(eye, zoom);
 
             Matrix4x4 toClip = drawing.projectionMatrix * drawing.worldToCameraMatrix * toWorld;
             Vector4 depth = toClip.GetRow(3);
@@ -84,7 +83,8 @@ namespace Trompe
             if (!follower.Cull(planes)) return;
 
             // Bounds around the eye get the mesh past Unity's own culling.
-            follower.Mesh.bounds = new Bounds(eye, new Vector3(far, far, far));
+            float size = start / Math.Abs(transform.lossyScale.x);
+            follower.Mesh.bounds = new Bounds(eye, new Vector3(size, size, size));
             properties.SetFloat("_Start", start);
             properties.SetColor("_Color", followFog && RenderSettings.fog ? RenderSettings.fogColor : color);
             var parameters = new RenderParams(material)

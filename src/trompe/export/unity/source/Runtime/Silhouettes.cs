@@ -8,7 +8,7 @@ namespace Trompe
     /// <summary>The baked data, and the rule that picks what to draw from an eye.</summary>
     sealed class Silhouettes
     {
-        public const int NoCell = -1;
+        const int NoCell = -1;
         const int Magic = 0x504D5254; // "TRMP"
         const int Version = 1;
         const byte Skip = 255;
@@ -17,6 +17,8 @@ namespace Trompe
         public readonly float Distance;
         /// <summary>A choice holds while the eye stays in its cell and within this distance.</summary>
         public readonly float Slack;
+        /// <summary>The share of the far plane by which silhouettes reach inside it.</summary>
+        public readonly float Overlap;
         public readonly Vector3 Origin;
         /// <summary>Per piece: lowest corner, highest corner.</summary>
         public readonly float[] PieceBox;
@@ -48,6 +50,7 @@ namespace Trompe
             Slack = 0.05f * Distance;
             commonPieces = (int)facts[1];
             Origin = new Vector3((float)facts[2], (float)facts[3], (float)facts[4]);
+            Overlap = (float)facts[5];
             vertices = Block<float>(file, ref at);
             triangles = Block<int>(file, ref at);
             detailRanges = Block<int>(file, ref at);

@@ -25,7 +25,7 @@ public sealed class TrompeExample : MonoBehaviour
             RenderSettings.fogMode = FogMode.Linear;
             RenderSettings.fogColor = new Color(0.42f, 0.45f, 0.6f);
             RenderSettings.fogStartDistance = 0.1f * horizon.Distance;
-            RenderSettings.fogEndDistance = 0.95f * horizon.Distance;
+            RenderSettings.fogEndDistance = 0.9f * horizon.Distance;
         }
 
         Block(new Vector3(0, -0.2f, 0), new Vector3(6, 0.4f, 22));
