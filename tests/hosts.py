@@ -68,7 +68,7 @@ class Stage:
         p3d.load_prc_file_data("headless", HEADLESS)
         p3d.load_prc_file_data(host, HOSTS[host])
         if host in ON_X:
-            os.environ["DISPLAY"] = _start_x_server()
+            p3d.load_prc_file_data("display", f"display-name {_start_x_server()}")
             p3d.load_prc_file_data("x", "load-display pandagl\nwindow-type onscreen")
         if host == "ursina":
             import ursina

@@ -24,8 +24,8 @@ def one_small_slice_a_frame():
         yield
 
 
-def follow(follower, eye, *, far=FAR, zoom=1.0, others=()):
-    return follower.follow(np.array(eye, float), far, zoom, others)
+def follow(follower, eye, *, zoom=1.0, others=()):
+    return follower.follow(np.array(eye, float), zoom, others)
 
 
 def settle(follower, eye, **options):
@@ -91,12 +91,11 @@ def test_detail_does_not_flicker_at_its_switch_distance_even_on_a_cell_edge():
         assert soup_of(settle(follower, (side / 2, side / 2, 0))) == first
 
 
-def test_a_cell_is_used_unless_inner_layers_or_nearer_pieces_are_needed():
+def test_a_cell_is_used_unless_inner_layers_are_needed():
     baked = baked_of(PAIR, cells=([0], []))
     follower = Follower(baked, None, False)
     assert len(settle(follower, (-1, 0, 0)).triangles) == 12
     assert len(settle(follower, (1, 0, 0)).triangles) == 0
-    assert len(follow(follower, (1, 0, 0), far=FAR / 2).triangles) == 24
     assert len(follow(Follower(baked, None, True), (1, 0, 0)).triangles) == 24
 
 

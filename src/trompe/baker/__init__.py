@@ -53,14 +53,11 @@ def bake(
     tell = progress or (lambda *_: None)
 
     with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as pool:
-
-        def bake_at(pixels: float) -> Silhouettes:
-            return silhouettes_of(chosen, far, float(pixels), min_size, Workers(pool, tell))
-
-        if max_triangles is None:
-            baked = bake_at(error)
-        else:
-            baked = within_budget(bake_at, error, max_triangles, tell)
+        baked = silhouettes_of(chosen, far, float(error), min_size, Workers(pool, tell))
+    if max_triangles is not None:
+        tell("Meeting the budget", 0, 1)
+        baked = within_budget(baked, max_triangles)
+        tell("Meeting the budget", 1, 1)
     return replace(baked, level_fingerprint=whole.fingerprint())
 
 

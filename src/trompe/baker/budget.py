@@ -1,15 +1,14 @@
 """Meeting a limit on triangles per frame, by the least error that does."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from trompe.baker.arrays import Floats
 from trompe.baker.census import sample_eyes, triangles_in_view
 from trompe.baker.surfaces import nested
-from trompe.baker.work import Progress
 from trompe.errors import TrompeError
-from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
+from trompe.silhouettes.data import Silhouettes
 
 MOST_ERROR = 400
 """Pixels. Past this the picture has nothing to do with the level."""
@@ -20,26 +19,15 @@ BUSIEST_EYES = 40
 HALVINGS = 9
 
 
-def within_budget(
-    bake_at: Callable[[float], Silhouettes], error: float, budget: int, progress: Progress
-) -> Silhouettes:
-    """`bake_at` takes an error, which starts at `error`."""
-    while True:
-        baked = bake_at(error)
-        progress("Meeting the budget", 0, 1)
-        fitted, most = _fitted(baked, budget)
-        progress("Meeting the budget", 1, 1)
-        # Objects carry every detail already, but tiles are sized for the error they were baked at.
-        has_tiles = (baked.piece_gates[:, 0] != ALWAYS_PASSED).any()
-        if most <= budget and (fitted.error <= 2 * error or not has_tiles):
-            return fitted
-        if not has_tiles or 2 * error > MOST_ERROR:
-            raise TrompeError(
-                f"{baked.level_name}: {budget:,} triangles a frame cannot be met: with {MOST_ERROR} "
-                f"px of error, the ground and the largest landmarks still take {most:,}. Ask for "
-                "that many, or exclude some nodes"
-            )
-        error = min(4 * error, max(fitted.error / 2, 2 * error))
+def within_budget(baked: Silhouettes, budget: int) -> Silhouettes:
+    fitted, most = _fitted(baked, budget)
+    if most > budget:
+        raise TrompeError(
+            f"{baked.level_name}: {budget:,} triangles a frame cannot be met: with {MOST_ERROR} px "
+            f"of error, the ground and the largest landmarks still take {most:,}. Ask for that "
+            "many, or exclude some nodes"
+        )
+    return fitted
 
 
 def _fitted(baked: Silhouettes, budget: int) -> tuple[Silhouettes, int]:
@@ -64,11 +52,14 @@ def _fitted(baked: Silhouettes, budget: int) -> tuple[Silhouettes, int]:
 
 def _coarsened(baked: Silhouettes, factor: float) -> Silhouettes:
     """Everything switches, and vanishes, `factor` times nearer. The least visible goes first."""
-    gate_from = baked.gate_from / np.float32(factor)
-    gate_from[NEVER_PASSED] = baked.gate_from[NEVER_PASSED]
+
+    def nearer(distances: Floats) -> Floats:
+        # Nothing is drawn within the far plane, so what starts there may start at once.
+        return np.where(distances > factor * baked.distance, distances / np.float32(factor), 0)
+
     return replace(
         baked,
         error=baked.error * factor,
-        detail_from=baked.detail_from / np.float32(factor),
-        gate_from=nested(baked.gate_box, gate_from, baked.piece_gates),
+        detail_from=nearer(baked.detail_from),
+        gate_from=nested(baked.gate_box, nearer(baked.gate_from), baked.piece_gates),
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,67 +10,59 @@ from numpy.typing import NDArray
 from trompe.baker.arrays import Floats, Ints, Mask, boxes_of, starts_of
 from trompe.baker.cores import BOX_CORNERS
 from trompe.baker.grid import Grid
-from trompe.baker.ground import Ground
+from trompe.baker.ground import SURVEY_DISTANCE, Ground
 from trompe.baker.packing import with_pieces
 from trompe.baker.profiles import Skyline
 from trompe.baker.sightlines import UNSEARCHED_STEPS, survey
 from trompe.baker.stacks import stacks_of
 from trompe.baker.work import Workers
+from trompe.optics import world_error
 from trompe.silhouettes.assembly import assemble
 from trompe.silhouettes.choice import SKIP, Choice
 from trompe.silhouettes.data import Silhouettes
+from trompe.silhouettes.preview import details_at
 
-DIRECTIONS = 120
+DIRECTIONS = (24, 120)
+"""The fewest and the most. A wider level has longer streets to look down."""
+SAMPLES_PER_DIRECTION = 3.5
 TASKS = 20
 CELLAR = 0.02
 """How deep a piece may reach under the ground and still count as standing on it, in far planes."""
 
 
-def with_cells(
-    baked: Silhouettes,
-    ground: Ground,
-    is_ground: Mask,
-    see_through: Mask,
-    is_trim: Mask,
-    coarse_details: Ints,
-    tolerance: float,
-    workers: Workers,
-) -> Silhouettes:
-    """`coarse_details` has one for each piece, true within `tolerance`. Pieces are reordered."""
+class Roles(NamedTuple):
+    """Per piece."""
+
+    is_ground: Mask
+    is_trim: Mask
+    see_through: Mask
+    """Leaves and fences are drawn solid, but the game's own are not, so they hide nothing."""
+
+    def of(self, pieces: Ints) -> "Roles":
+        return Roles(*(flags[pieces] for flags in self))
+
+
+def with_cells(baked: Silhouettes, ground: Ground, roles: Roles, workers: Workers) -> Silhouettes:
+    """Pieces are reordered: first those that no cell can do without."""
     boxes = baked.piece_box
     floor = ground.lowest_under(boxes)
     above = (boxes[:, 0, 2] >= floor - CELLAR * baked.distance) & (boxes[:, 1, 2] >= floor)
-    searched = np.flatnonzero(~is_ground & above)
-    if not len(searched):
+    bodies = np.flatnonzero(above & ~roles.is_ground & ~roles.is_trim)
+    trims = np.flatnonzero(above & ~roles.is_ground & roles.is_trim)
+    if not len(bodies):
         return baked
-    bodies, trims = searched[~is_trim[searched]], searched[is_trim[searched]]
-    body_stack, stacks = stacks_of(boxes[bodies], baked.distance / 3)
+    body_stack, stacks = stacks_of(boxes[bodies], baked.distance)
     order = np.argsort(body_stack, kind="stable")
     bodies, body_stack = bodies[order], body_stack[order]
     searched, stack = np.r_[bodies, trims], np.r_[body_stack, stacks + np.arange(len(trims))]
     stack_boxes = boxes_of(stack, boxes[searched, 0], boxes[searched, 1], stacks + len(trims))
 
-    choice = Choice(bodies, coarse_details[bodies])
-    vertices, triangles = assemble(baked, choice)
-    _, vertex_counts, _, triangle_counts = baked.detail_ranges[choice.details].T
-    walls = np.ptp(vertices[triangles, 2], axis=1) > tolerance / 2
-    walls &= ~see_through[bodies].repeat(triangle_counts)
-    # Trim hides nothing, and its coarse detail may be empty: its box's corners stand for it.
-    trim_corners = boxes[trims][:, BOX_CORNERS[::2], np.arange(3)].reshape(-1, 3)
-    point_counts = np.r_[np.bincount(body_stack, vertex_counts), np.full(len(trims), 4)]
-    skyline = Skyline(
-        ground,
-        np.ascontiguousarray(np.concatenate([vertices, trim_corners]).T),
-        starts_of(point_counts.astype(np.intp)),
-        stack_boxes[:, 1, 2],
-        np.ascontiguousarray(triangles[walls].T, np.int32),
-        body_stack.repeat(triangle_counts)[walls].astype(np.int32),
-        tolerance,
-    )
+    skyline = _skyline(baked, ground, bodies, body_stack, stack_boxes, roles.see_through)
     grid = Grid.over(stack_boxes, float(np.nanmin(ground.height)), baked.distance)
     table = _near_columns(stack_boxes, grid, UNSEARCHED_STEPS * ground.spacing)
-    tasks = [(skyline, grid, range(turn, DIRECTIONS, TASKS), DIRECTIONS) for turn in range(TASKS)]
-    for entries, layers in workers.run("Finding the skyline", survey, tasks):
+    directions = int(np.clip(max(ground.height.shape) / SAMPLES_PER_DIRECTION, *DIRECTIONS))
+    tasks = [(skyline, grid, range(turn, directions, TASKS), directions) for turn in range(TASKS)]
+    for _, (entries, layers) in workers.each("Finding the skyline", survey, tasks):
         table.ravel()[entries] |= layers
 
     common = np.setdiff1d(np.arange(len(boxes)), searched)
@@ -86,6 +79,35 @@ def with_cells(
         cell_edges_z=grid.edges[2],
         cell_starts=np.cumsum([0, *map(len, lists)], dtype=np.uint32),
         cell_steps=np.concatenate(lists),
+    )
+
+
+def _skyline(
+    baked: Silhouettes,
+    ground: Ground,
+    bodies: NDArray[np.intp],
+    body_stack: Ints,
+    stack_boxes: Floats,
+    see_through: Mask,
+) -> Skyline:
+    """The stacks after the bodies' are trim, which hides nothing: its box stands for it."""
+    choice = Choice(bodies, details_at(baked, SURVEY_DISTANCE * baked.distance)[bodies])
+    tolerance = world_error(baked.error, SURVEY_DISTANCE * baked.distance)
+    vertices, triangles = assemble(baked, choice)
+    _, vertex_counts, _, triangle_counts = baked.detail_ranges[choice.details].T
+    walls = np.ptp(vertices[triangles, 2], axis=1) > tolerance / 2
+    walls &= ~see_through[bodies].repeat(triangle_counts)
+    trims = stack_boxes[body_stack[-1] + 1 :]
+    trim_corners = trims[:, BOX_CORNERS[::2], np.arange(3)].reshape(-1, 3)
+    point_counts = np.r_[np.bincount(body_stack, vertex_counts), np.full(len(trims), 4)]
+    return Skyline(
+        ground,
+        np.ascontiguousarray(np.concatenate([vertices, trim_corners]).T),
+        starts_of(point_counts.astype(np.intp)),
+        stack_boxes[:, 1, 2],
+        np.ascontiguousarray(triangles[walls].T, np.int32),
+        body_stack.repeat(triangle_counts)[walls].astype(np.int32),
+        tolerance,
     )
 
 

@@ -43,4 +43,4 @@ def triangles_in_view(baked: Silhouettes, eyes: Floats, view: float = VIEW) -> I
 def frame_triangles(baked: Silhouettes) -> tuple[int, int]:
     """The mean over frames that show anything, and the most."""
     counts = triangles_in_view(baked, sample_eyes(baked, 7))
-    return round(counts.sum() / max(np.count_nonzero(counts), 1)), int(counts.max())
+    return round(int(counts.sum()) / max(int(np.count_nonzero(counts)), 1)), int(counts.max())

@@ -10,8 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.baker.arrays import Floats, Ints, Mask, greatest, index_of_least, join, least
-from trompe.baker.arrays import rank_within as rank
+from trompe.baker.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    greatest,
+    index_of_least,
+    join,
+    least,
+    rank_within,
+)
 from trompe.baker.patch import Patch
 from trompe.baker.topology import degenerate, first_twin
 from trompe.baker.vectors import TINY, cross, distance_to_triangle, dot, length
@@ -140,7 +148,7 @@ class Collapser:
         # A witness that lies on the surface says nothing that the surface's corners will not.
         telling = moved[witness_fan] & (gaps > tolerance[witness_fan] / 32)
         kept = np.flatnonzero(telling)
-        kept = kept[rank(hearers[kept], -gaps[kept]) < WITNESSES_PER_TRIANGLE]
+        kept = kept[rank_within(hearers[kept], -gaps[kept]) < WITNESSES_PER_TRIANGLE]
         target = np.where(moved, spokes.end[taken], -1)
         self._rewire(fans, target, witnesses.take(kept, 1).T, hearers[kept])
 

@@ -5,6 +5,7 @@ nothing against the sky. A box that no passing ray crosses has an outline within
 it replaces every triangle inside it. Its faces lie on the building's own main walls.
 """
 
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -99,7 +100,7 @@ def _main_planes(positions: Floats, areas: Floats, everything: Floats, apart: fl
     chosen: list[float] = []
     for position in (*by_area[:PLANES_PER_AXIS], everything.min(), everything.max()):
         if all(abs(position - other) > apart for other in chosen):
-            chosen.append(position)
+            chosen.append(float(position))
     return np.sort(chosen)
 
 
@@ -117,7 +118,7 @@ def _crossed_cells(planes: list[Floats], points: Floats, directions: Floats) -> 
     return crossed[1:-1, 1:-1, 1:-1]
 
 
-def _box_sums(cells: np.ndarray, spans: list[tuple[Ints, Ints]]) -> Floats:
+def _box_sums(cells: np.ndarray, spans: Sequence[tuple[Ints, Ints]]) -> Floats:
     """The sum of `cells` over every box, indexed by its span on each axis."""
     sums = np.pad(cells.astype(float), (1, 0)).cumsum(0).cumsum(1).cumsum(2)
     for axis, (start, end) in enumerate(spans):

@@ -1,4 +1,4 @@
-"""Rays that just miss a mesh, from all round it. What none of them crosses may be taken as solid."""
+"""Rays that just miss a mesh, from all round it. What none of them crosses counts as solid."""
 
 import numpy as np
 

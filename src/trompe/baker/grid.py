@@ -38,7 +38,7 @@ class Grid:
         while len(z) < MOST_LAYERS and z[-1] < high[2] + distance / 2:
             thickness *= LAYER_GROWTH if z[-1] >= roofs else 1
             z.append(z[-1] + thickness)
-        edges = x.astype(np.float32), y.astype(np.float32), np.float32([*z, FAR_AWAY])
+        edges = x.astype(np.float32), y.astype(np.float32), np.array([*z, FAR_AWAY], np.float32)
         return Grid(edges, width)
 
     @property

@@ -7,11 +7,14 @@ import numpy as np
 from trompe.baker.arrays import Floats, Ints, Mask, expand, footprint, index_of_least, least
 from trompe.baker.slices import rasterise
 from trompe.silhouettes.assembly import assemble
-from trompe.silhouettes.choice import Choice
 from trompe.silhouettes.data import ALWAYS_PASSED, NEVER_PASSED, Silhouettes
+from trompe.silhouettes.preview import as_seen_from
 
+SURVEY_DISTANCE = 3
+"""The level is surveyed in the details that are drawn this many far planes away."""
 SAMPLES_PER_DISTANCE = 50
-MOST_SAMPLES = 1500
+SAMPLES_PER_TRIANGLE = 16
+SAMPLES_PER_SIDE = (100, 1500)
 OUTLIERS = 0.005
 WIDE = 2
 """An object this many far planes across is ground, whatever lies under it."""
@@ -32,7 +35,8 @@ class Ground:
         columns, rows = self.height.shape
         column = ((x - self.corner[0]) / self.spacing + 0.5).clip(0, columns - 1).astype(np.intp)
         row = ((y - self.corner[1]) / self.spacing + 0.5).clip(0, rows - 1).astype(np.intp)
-        return column * rows + row
+        index: Ints = column * rows + row
+        return index
 
     def lowest_under(self, boxes: Floats) -> Floats:
         """NaN for a box that is partly over the void."""
@@ -50,16 +54,20 @@ def is_tile(baked: Silhouettes) -> Mask:
     return gated
 
 
-def find_ground(baked: Silhouettes, choice: Choice) -> tuple[Ground, Mask]:
-    """The map, made from the chosen details, and which pieces are ground.
+def find_ground(baked: Silhouettes) -> tuple[Ground, Mask]:
+    """The map, and which pieces are ground.
 
     At each place it is the highest of the wide pieces or, where there is none, the lowest piece.
     """
     wide = is_tile(baked) | (footprint(baked.piece_box) > WIDE * baked.distance)
+    choice = as_seen_from(baked, SURVEY_DISTANCE * baked.distance)
     vertices, triangles = assemble(baked, choice)
     piece_of = choice.pieces.repeat(baked.detail_ranges[choice.details, 3])
     low, high = _settled_area(baked, ~wide)
-    spacing = max(baked.distance / SAMPLES_PER_DISTANCE, float((high - low).max()) / MOST_SAMPLES)
+    # The search takes time by the sample and saves triangles, so a light level gets a coarse map.
+    finest = int(baked.detail_ranges[baked.piece_details[~wide, 0], 3].sum())
+    samples = float(np.clip((SAMPLES_PER_TRIANGLE * finest) ** 0.5, *SAMPLES_PER_SIDE))
+    spacing = max(baked.distance / SAMPLES_PER_DISTANCE, float((high - low).max()) / samples)
     # An irrational margin keeps the samples off the round numbers that tiles meet at.
     corner = low - spacing * 2**0.5
     columns, rows = ((high - corner) / spacing).astype(int) + 3

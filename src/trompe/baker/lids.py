@@ -10,7 +10,7 @@ FLATNESS = 1e-4
 
 
 def without_lids(patch: Patch) -> Patch:
-    """Drop the floor of each closed shell, which haze and tints can never miss."""
+    """Drop the floor of each closed shell: of all sides, haze and tints miss it least."""
     shell, shells = shells_of(patch.triangles)
     edges, _ = edges_of(patch.triangles)
     open_faces = (np.bincount(edges.ravel())[edges] % 2).any(axis=1)

@@ -1,5 +1,6 @@
 """A level, sorted into objects and surfaces, Z-up and near the origin."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -76,8 +77,8 @@ def sort_out(level: Level, origin: Floats, distance: float, tolerance: float) ->
                 linear = matrices[uses[alike], :, :3]
                 rest = linear @ np.linalg.inv(frame)
                 scale = np.linalg.norm(rest, 2, axis=(1, 2))
-                vertices = (mesh.vertices - middle) @ frame.T * scale.max()
-                vertices, triangles, _ = weld(vertices, mesh.triangles, WELD * tolerance)
+                stood = (mesh.vertices - middle) @ frame.T * scale.max()
+                vertices, triangles, _ = weld(stood, mesh.triangles, WELD * tolerance)
                 if len(triangles):
                     offset = matrices[uses[alike], :, 3] + linear @ middle
                     matrix = np.dstack([rest / scale.max(), offset])
@@ -142,7 +143,7 @@ def _objects_and_surfaces(world: Patch, distance: float) -> tuple[Patch, Ints, P
     boxes = world.boxes(shell, shells)
     wide = (footprint(boxes) > distance) & (np.bincount(shell) > SURFACE_TRIANGLES)
     objects = world.keeping(~wide[shell])
-    stack, count = stacks_of(boxes[~wide], distance / 3)
+    stack, count = stacks_of(boxes[~wide], distance)
     object_of = stack[((~wide).cumsum() - 1)[shell[~wide[shell]]]]
     sources = main_label(object_of, count, objects)
 
@@ -179,10 +180,11 @@ def main_label(groups: Ints, size: int, patch: Patch) -> Ints:
     """The label with the most area in each group of triangles."""
     pairs, pair = np.unique(groups << 32 | patch.labels, return_inverse=True)
     largest = index_of_least(pairs >> 32, -np.bincount(pair, patch.areas()).astype(float), size)
-    return pairs[largest] & 0xFFFFFFFF
+    labels: Ints = pairs[largest] & 0xFFFFFFFF
+    return labels
 
 
-def _joined(vertices: list[Floats], triangles: list[Ints], labels: list[Ints]) -> Patch:
+def _joined(vertices: Sequence[Floats], triangles: Sequence[Ints], labels: Sequence[Ints]) -> Patch:
     starts = starts_of(np.array([len(part) for part in vertices]))
     return Patch.of(
         np.concatenate(vertices, dtype=np.float32),

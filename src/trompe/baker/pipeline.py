@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from trompe.baker.arrays import members
-from trompe.baker.cells import with_cells
+from trompe.baker.arrays import Floats, members
+from trompe.baker.cells import Roles, with_cells
 from trompe.baker.chains import make_chains
-from trompe.baker.ground import find_ground, is_tile
+from trompe.baker.ground import find_ground
 from trompe.baker.packing import Packer, with_pieces
 from trompe.baker.parts import Y_UP_TO_Z_UP, Parts, sort_out
 from trompe.baker.surfaces import add_surfaces, nested
@@ -18,10 +18,6 @@ from trompe.errors import TrompeError
 from trompe.level import Level
 from trompe.optics import world_error
 from trompe.silhouettes.data import Silhouettes
-from trompe.silhouettes.preview import as_seen_from, details_at
-
-SURVEY_DISTANCE = 3
-"""Sight lines are searched in the details drawn this many far planes away."""
 
 
 def silhouettes_of(
@@ -36,7 +32,7 @@ def silhouettes_of(
     parts = sort_out(level, origin, distance, tolerance)
     workers.progress("Welding", 1, 1)
     packer = Packer()
-    _add_objects(packer, parts, distance, tolerance, workers)
+    _add_objects(packer, parts, distance, tolerance, min_size, workers)
     add_surfaces(packer, parts.surfaces, distance, tolerance, workers)
     too_small = TrompeError(
         f"{level.source}: nothing in it is large enough to show from {distance:g} away; "
@@ -56,43 +52,30 @@ def silhouettes_of(
     )
     baked = replace(baked, gate_from=nested(baked.gate_box, baked.gate_from, baked.piece_gates))
     cut_out = np.array([bool(mesh.cutouts) for mesh in level.meshes])[level.mesh_of]
-    see_through = cut_out[baked.piece_name]
-
-    sizes = np.ptp(baked.piece_box, axis=1).max(axis=1)
-    kept = np.flatnonzero(is_tile(baked) | (sizes >= min_size))
-    if not len(kept):
-        raise too_small
-    baked, see_through = with_pieces(baked, kept), see_through[kept]
-    is_trim = np.array(packer.is_trim)[kept]
-
-    survey_from = SURVEY_DISTANCE * distance
-    ground, is_ground = find_ground(baked, as_seen_from(baked, survey_from))
+    ground, is_ground = find_ground(baked)
+    roles = Roles(is_ground, np.array(packer.is_trim), cut_out[baked.piece_name])
     vanishing = vanishing_distances(baked, ground, is_ground, tolerance / distance)
     kept = np.flatnonzero(vanishing > distance)
     if not len(kept):
         raise too_small
     baked = with_pieces(with_vanishing(baked, vanishing), kept)
-    return with_cells(
-        baked,
-        ground,
-        is_ground[kept],
-        see_through[kept],
-        is_trim[kept],
-        details_at(baked, survey_from),
-        SURVEY_DISTANCE * tolerance,
-        workers,
-    )
+    return with_cells(baked, ground, roles.of(kept), workers)
 
 
-def _round_origin(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+def _round_origin(low: Floats, high: Floats) -> Floats:
     """Zero for a level that lies round it, and otherwise a round number near its middle."""
     unit = 2 ** np.ceil(np.log2(max(float((high - low).max()), 1e-9)))
-    origin: np.ndarray = np.trunc((low + high) / 2 / unit) * unit + 0.0
+    origin: Floats = np.trunc((low + high) / 2 / unit) * unit + 0.0
     return origin
 
 
 def _add_objects(
-    packer: Packer, parts: Parts, distance: float, tolerance: float, workers: Workers
+    packer: Packer,
+    parts: Parts,
+    distance: float,
+    tolerance: float,
+    min_size: float,
+    workers: Workers,
 ) -> None:
     shapes, placed = parts.shapes, parts.placed
     if not len(shapes.triangles):
@@ -104,7 +87,11 @@ def _add_objects(
     ]
     results = workers.run("Simplifying objects", make_chains, tasks)
     objects = [chains for result in results for chains in result]
-    for chains, uses in zip(objects, members(placed.shape, len(objects)), strict=True):
+    sizes = np.ptp(shapes.boxes(shapes.labels, len(objects)), axis=1).max(axis=1)
+    large = np.flatnonzero(sizes[placed.shape] * placed.scale >= min_size)
+    for chains, places in zip(objects, members(placed.shape[large], len(objects)), strict=True):
+        if not len(uses := large[places]):
+            continue
         where = placed.matrix[uses], placed.scale[uses], placed.source[uses]
         for chain in filter(None, chains):
             rungs = [

@@ -125,15 +125,14 @@ class _Wedges:
 
 def _mark_wedges(table: Ints, profiles: Profiles, tops: Floats, grid: Grid, spread: float) -> None:
     summits = _Summits(profiles, spread)
-    walked = 0
     wedges = _open_wedges(profiles, tops)
     spacing, steps = np.hypot(*profiles.step), profiles.height.shape[1]
     widest = min(int(np.log2(max(STRIDE * grid.cell_width / spacing, 1))), len(summits.blocks) - 1)
+    _bound_from_behind(wedges, summits, range(1, NEAR_LEVELS))
+    walked = 0
     for turn in count():
         if turn == FIRST_STRIDES:
             _bound_from_behind(wedges, summits, range(NEAR_LEVELS, len(summits.blocks)))
-        elif turn == 0:
-            _bound_from_behind(wedges, summits, range(1, NEAR_LEVELS))
         if not len(wedges.stack):
             return
         level = min(1 + turn // 2, widest)

@@ -17,7 +17,7 @@ class Cuts(NamedTuple):
 
 
 def cut(across: Floats, along: Floats, height: Floats, triangles: Ints) -> Cuts:
-    """Cut at every whole value of `across`. The coordinates are per vertex; triangles are (3, T)."""
+    """Cut at every whole value of `across`. Coordinates are per vertex; triangles are (3, T)."""
     a, b, c = (across.take(corner) for corner in triangles)
     first = np.ceil(np.minimum(np.minimum(a, b), c))
     triangle, line = expand(first, np.ceil(np.maximum(np.maximum(a, b), c)) - first)

@@ -7,11 +7,14 @@ from trompe.baker.topology import linked_sets
 
 OVERHANG = 0.15
 """How far a guest may stick out, as a share of its host's width."""
+WIDEST_HOST = 1 / 3
+"""In far planes. What stands on anything wider is better off alone."""
 CELLS_PER_HOST = 16
 
 
-def stacks_of(boxes: Floats, widest_host: float) -> tuple[Ints, int]:
+def stacks_of(boxes: Floats, distance: float) -> tuple[Ints, int]:
     """Number the sets of boxes that lie within one footprint. Also gives how many there are."""
+    widest_host = WIDEST_HOST * distance
     everyone = np.arange(len(boxes))
     low, high = boxes[:, 0, :2], boxes[:, 1, :2]
     widths = footprint(boxes)

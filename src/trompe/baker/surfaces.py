@@ -49,7 +49,7 @@ def add_surfaces(
     # From here a label is the triangle's first number, which indexes what is known of it.
     patch = replace(surfaces, labels=np.arange(len(names)))
     opened_by = np.full(len(names), ALWAYS_PASSED)
-    width = np.ptp(patch.vertices[np.unique(patch.triangles)], axis=0).max()
+    width = float(np.ptp(patch.vertices[np.unique(patch.triangles)], axis=0).max())
 
     def emit(closed_by: Ints) -> None:
         opens = opened_by[patch.labels]
@@ -84,7 +84,7 @@ def add_surfaces(
 def nested(gate_box: Floats, gate_from: Floats, piece_gates: Ints) -> Floats:
     """Gate distances, raised so that no piece's second gate is ever passed before its first."""
     inner, outer = piece_gates[
-        (piece_gates[:, 0] != ALWAYS_PASSED) & (piece_gates[:, 1] != NEVER_PASSED)
+        (gate_from[piece_gates[:, 0]] > 0) & (piece_gates[:, 1] != NEVER_PASSED)
     ].T
     overhang = np.maximum(
         gate_box[outer, 0] - gate_box[inner, 0], gate_box[inner, 1] - gate_box[outer, 1]

@@ -1,6 +1,7 @@
 """Spreading the baker's tasks over an executor, and telling how far they have come."""
 
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
@@ -29,18 +30,22 @@ class Workers:
         self, stage: str, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
     ) -> list[Result]:
         """Results in the tasks' order, so that no byte depends on who finished first."""
-        if not tasks:
-            return []
+        results = dict(self.each(stage, function, tasks))
+        return [results[index] for index in range(len(tasks))]
+
+    def each(
+        self, stage: str, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
+    ) -> Iterator[tuple[int, Result]]:
+        """Each task's number and result as it ends, for results too large to hold all at once."""
         self.progress(stage, 0, len(tasks))
-        futures = [self.executor.submit(function, *task) for task in tasks]
+        waiting = {self.executor.submit(function, *task): i for i, task in enumerate(tasks)}
         try:
-            for done, future in enumerate(as_completed(futures), 1):
-                future.result()
+            for done, future in enumerate(as_completed(waiting), 1):
+                yield waiting.pop(future), future.result()
                 self.progress(stage, done, len(tasks))
         finally:
-            for future in futures:
+            for future in waiting:
                 future.cancel()
-        return [future.result() for future in futures]
 
 
 def batch_of(triangle_counts: Ints) -> Ints:
@@ -58,14 +63,25 @@ def process_pool(jobs: int | None) -> Iterator[Executor]:
             yield thread
         return
     others = set(multiprocessing.active_children())
-    # Ctrl-C reaches the whole process group; only the parent should answer it.
-    ignore_interrupt = signal.SIGINT, signal.SIG_IGN
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(jobs, context, signal.signal, ignore_interrupt) as pool:
+    # Ctrl-C reaches the whole process group, and only the parent should answer it. Workers inherit
+    # the deafness on POSIX; on Windows they are deaf once they have started.
+    deaf = signal.SIGINT, signal.SIG_IGN
+    with ProcessPoolExecutor(jobs, context, signal.signal, deaf) as pool:
         try:
+            hearing = signal.signal(*deaf)
+            try:
+                for _ in range(jobs or os.cpu_count() or 1):
+                    pool.submit(_start_up)
+            finally:
+                signal.signal(signal.SIGINT, hearing)
             yield pool
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise
+
+
+def _start_up() -> None:
+    """Finding this function makes a worker import the baker, while the parent reads the level."""

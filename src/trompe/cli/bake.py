@@ -60,6 +60,7 @@ def run(options: argparse.Namespace) -> int:
     from trompe.baker.census import frame_triangles
     from trompe.baker.work import process_pool
     from trompe.level import read_level
+    from trompe.silhouettes.file import is_horizon_file
 
     started = time.perf_counter()
     out = options.out or Path(f"{options.level.stem}.horizon.glb")
@@ -67,6 +68,8 @@ def run(options: argparse.Namespace) -> int:
     with progress_bar() as progress, process_pool(options.jobs) as pool:
         progress("Reading", 0, 1)
         level = read_level(options.level, up=options.up)
+        if is_horizon_file(options.level):
+            raise TrompeError(f"{options.level}: is already a horizon; give the level it came from")
         warnings = level.select(options.include, options.exclude).warnings
         for warning in warnings:
             print(f"warning: {warning}", file=sys.stderr)

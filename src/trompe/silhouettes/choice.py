@@ -24,6 +24,15 @@ def zoom_of(vertical_fov: float) -> float:
     return max(1.0, math.tan(math.radians(30)) / math.tan(vertical_fov / 2))
 
 
+def overlap_of(baked: Silhouettes) -> float:
+    """The share of the far plane by which silhouettes must reach inside it.
+
+    Simplified ground may lie a little above the real one. A ray that passed under it before
+    silhouettes begin, and meets the real ground only beyond the far plane, would show the sky.
+    """
+    return min(max(0.05 * baked.error, 0.01), 0.4)
+
+
 def cell_at(baked: Silhouettes, eye: ArrayLike) -> int:
     cell = 0
     grid = (baked.cell_edges_x, baked.cell_edges_y, baked.cell_edges_z)
@@ -56,7 +65,8 @@ def choose(
 
     def distance_to(boxes: NDArray[np.float32]) -> NDArray[np.float32]:
         gap = np.maximum(np.maximum(boxes[:, 0] - eye, eye - boxes[:, 1]), 0)
-        return np.maximum(_length(gap) - slack, 0) / np.float32(zoom)
+        distance: NDArray[np.float32] = np.maximum(_length(gap) - slack, 0) / np.float32(zoom)
+        return distance
 
     def passed(gates: NDArray[np.uint32]) -> NDArray[np.bool_]:
         return distance_to(baked.gate_box.take(gates, 0)) >= baked.gate_from.take(gates)

@@ -43,21 +43,15 @@ class Follower:
         self._step = 0.0
         self._drift = np.zeros(3)
         """The eye's velocity per frame, smoothed so that a shake does not count."""
-        self._needed_all = False
         self._frames_taken = self._frames_last_time = 1
 
-    def follow(
-        self, eye: NDArray[np.float64], far: float, zoom: float, others: Iterable[Made]
-    ) -> Batch:
+    def follow(self, eye: NDArray[np.float64], zoom: float, others: Iterable[Made]) -> Batch:
         """The batch to draw in this frame. `others` are other cameras' choices, free to share."""
-        # A cell lists neither inner layers nor what lies within the baked distance.
-        needs_all = self._inner_layers or far < self._baked.distance - self._slack
-        need = Need(eye, zoom, NO_CELL if needs_all else cell_at(self._baked, eye))
+        need = Need(eye, zoom, self._cell_at(eye))
         velocity = np.zeros(3) if self._eye is None else eye - self._eye
         step = math.hypot(*velocity)
         jumped = step > max(self._slack, 3 * self._step)
-        sudden = jumped or needs_all > self._needed_all
-        self._eye, self._step, self._needed_all = eye, step, needs_all
+        self._eye, self._step = eye, step
         self._drift = np.zeros(3) if jumped else 0.75 * self._drift + 0.25 * velocity
 
         made = self.made
@@ -70,7 +64,7 @@ class Follower:
                 near = (other for other in shared if self._strayed(other, need) <= 2 * self._slack)
                 made = next((other for other in near if self._will_do(other, need)), None)
             else:
-                made = None if sudden else self._advance(made, need)
+                made = None if jumped else self._advance(made, need)
         elif self._work:
             made = self._advance(made, need)
         # A gliding eye waits for the slices, however slow the machine; a leaping one cannot.
@@ -84,6 +78,9 @@ class Follower:
         if self.settled:
             self._drift = np.zeros(3)
         return made.batch
+
+    def _cell_at(self, eye: NDArray[np.float64]) -> int:
+        return NO_CELL if self._inner_layers else cell_at(self._baked, eye)
 
     def _strayed(self, made: Made, need: Need) -> float:
         return math.dist(made.need.eye, need.eye)
@@ -104,7 +101,7 @@ class Follower:
         if self._work is None:
             # Choose for where the eye will be when the work is done.
             eye = need.eye + self._drift * self._frames_last_time
-            cell = NO_CELL if self._needed_all else cell_at(self._baked, eye)
+            cell = self._cell_at(eye)
             # Stepping to and fro between two cells must not switch details to and fro.
             anchor = made.need.eye
             if max(2 * math.dist(need.eye, anchor), math.dist(eye, anchor)) <= self._slack:

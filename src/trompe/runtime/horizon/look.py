@@ -25,6 +25,7 @@ class Look:
     haze: float = 0.0
     haze_color: p3d.LVecBase4f | None = None
     tinted: bool = False
+    overlap: float = 0.01
 
     @property
     def layered(self) -> bool:
@@ -36,7 +37,7 @@ class Look:
         if self.projection == "shell":
             return 0.98 * far if self.radius is None else min(self.radius, 0.999 * far)
         # Overlap the real geometry, whose last stretch is lost if its depth rounds to the farthest.
-        return far * (1 - min(max(0.01, far / near * 2**-23), 0.5))
+        return far * (1 - min(max(self.overlap, far / near * 2**-23), 0.5))
 
     def color_in(self, state: p3d.RenderState) -> p3d.LVecBase4f:
         fog = fog_of(state)

@@ -12,6 +12,8 @@ from trompe.runtime.horizon.batch import Tints
 from trompe.runtime.horizon.cameras import Cameras
 from trompe.runtime.horizon.look import Look, Projection
 from trompe.runtime.horizon.source import Source, open_source
+from trompe.silhouettes.choice import overlap_of
+from trompe.silhouettes.data import Silhouettes
 
 
 class Horizon(p3d.NodePath):
@@ -55,7 +57,10 @@ class Horizon(p3d.NodePath):
         super().__init__(root)
         self.set_tag(TAG, "")
         self._look = Look(projection, guard=guard)
-        self._cameras = Cameras(open_source(source), self._look)
+        content = open_source(source)
+        if isinstance(content, Silhouettes):
+            self._look.overlap = overlap_of(content)
+        self._cameras = Cameras(content, self._look)
         self._tints: Tints | None = None
         self.color, self.haze, self.haze_color, self.radius = color, haze, haze_color, radius
         if sky is not None:

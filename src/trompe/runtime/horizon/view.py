@@ -94,7 +94,7 @@ class View:
 
         if isinstance(self.supply, Follower):
             zoom = _zoom(projections[0], sight.region)
-            batch = self.supply.follow(eye, start * units, zoom, others)
+            batch = self.supply.follow(eye, zoom, others)
         else:
             batch = self.supply.batch
         shell = self._look.projection == "shell"

@@ -1,0 +1,190 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from glb_writer import box, write_glb
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_levels import flat_ground, house, lathe, level_of, placing, spire, terrain, town
+
+import trompe
+from trompe.baker import packing
+from trompe.baker.census import frame_triangles
+from trompe.baker.work import process_pool
+from trompe.level import Mesh
+from trompe.silhouettes.assembly import assemble
+from trompe.silhouettes.choice import cell_at, choose, pieces_of
+from trompe.silhouettes.file import decode, encode
+
+
+def drawn_from(baked, eye, zoom=1.0):
+    eye = np.subtract(eye, baked.origin)
+    choice = choose(baked, pieces_of(baked, cell_at(baked, eye)), eye, 0, zoom)
+    vertices, triangles = assemble(baked, choice)
+    return vertices + baked.origin, triangles
+
+
+def names_of(baked):
+    return {name for trail in baked.names for name in trail}
+
+
+@pytest.fixture(scope="module")
+def small_town():
+    return trompe.bake(town(5), distance=60)
+
+
+@pytest.fixture(scope="module")
+def hills():
+    return trompe.bake(level_of(("hills", terrain(1000, 70, 20))), distance=80)
+
+
+def test_the_same_level_gives_the_same_bytes_on_any_executor(small_town):
+    for executor in (ThreadPoolExecutor(1), process_pool(2)):
+        with executor as pool:
+            assert encode(trompe.bake(town(5), distance=60, executor=pool)) == encode(small_town)
+
+
+@given(st.tuples(*[st.floats(-3000, 3000)] * 3), st.floats(1, 8))
+def test_terrain_tiles_join_edge_to_edge_from_any_eye(hills, eye, zoom):
+    vertices, triangles = drawn_from(hills, eye, zoom)
+    points, welded = np.unique(vertices, axis=0, return_inverse=True)
+    corners = welded.ravel()[triangles]
+    edges = np.sort(np.stack([corners, corners[:, [1, 2, 0]]], axis=-1).reshape(-1, 2))
+    edges, uses = np.unique(edges, axis=0, return_counts=True)
+    from_rim = 500 - np.abs(points[edges[uses == 1], :2]).max(axis=-1)
+    assert len(from_rim) and from_rim.max() < 20
+
+
+def test_a_level_in_centimetres_bakes_like_one_in_metres(small_town):
+    level = town(5)
+    baked = trompe.bake(replace(level, matrices=placing(scale=100) @ level.matrices), distance=6000)
+    assert frame_triangles(baked) == pytest.approx(frame_triangles(small_town), rel=0.1)
+
+
+def test_a_level_far_from_the_origin_keeps_its_precision():
+    shift = np.array([84_616.468, 447_422.999, 0])
+    vertices, triangles = box((0, 0, 0), (20.001, 20.002, 90.003))
+    baked = decode(encode(trompe.bake(level_of(("tower", (vertices + shift, triangles))))), "far")
+    drawn, _ = drawn_from(baked, shift)
+    assert np.abs(drawn[:, None] - shift - vertices).max(axis=2).min(axis=1).max() < 1e-4
+
+
+@pytest.mark.parametrize(("up", "corner"), [("y", (30, -50, 90)), ("z", (30, 90, 50))])
+def test_the_result_is_upright_and_not_mirrored(tmp_path, up, corner):
+    path = write_glb(tmp_path / "a.glb", [box((0, 0, 0), (30, 90, 50))])
+    vertices, _ = drawn_from(trompe.bake(path, distance=20, up=up), (0, 0, 0))
+    assert np.abs(vertices - corner).max(axis=1).min() < 1e-3
+
+
+def test_mirrored_sheared_and_flattened_instances_land_where_they_should():
+    shear = placing((200, 0, 0))
+    shear[0, 2] = 0.5
+    matrices = [placing(scale=(-1, 1, 1)), shear, placing((0, 200, 0), (3, 0, 1))]
+    level = level_of(("spire", spire(), *matrices))
+    vertices, _ = drawn_from(trompe.bake(level, distance=50), (0, 0, 0))
+    for matrix in matrices:
+        assert np.linalg.norm(vertices - (matrix @ (0, 0, 100, 1))[:3], axis=1).min() < 0.5
+
+
+def test_ten_thousand_instances_are_simplified_once_with_progress():
+    places = [placing((x, y, 0)) for x in range(0, 2000, 20) for y in range(0, 2000, 20)]
+    heard = Counter()
+    baked = trompe.bake(
+        level_of(("house", house(), *places)),
+        distance=2000,
+        progress=lambda stage, done, total: heard.update([stage]),
+    )
+    assert len(baked.piece_box) >= 10_000
+    assert len(baked.triangles) < len(house()[1])
+    assert heard["Simplifying objects"] == 2
+
+
+def test_nodes_are_chosen_by_name_and_size(small_town):
+    assert names_of(small_town) == {"ground", "house", "spire", "arch", "airship"}
+    chosen = trompe.bake(town(5), distance=60, include=["a*", "spire"], exclude=["airship"])
+    assert names_of(chosen) == {"arch", "spire"}
+    assert chosen.level_fingerprint == small_town.level_fingerprint
+    assert names_of(trompe.bake(town(5), distance=60, min_size=50)) == {"ground", "spire", "arch"}
+
+
+def test_awkward_names_survive_the_file():
+    names = ["", "塔 🗼", "x" * 5000, 'a"b\\c\n</script>', "twin", "twin"]
+    towers = [(name, spire(), placing((60 * index, 0, 0))) for index, name in enumerate(names)]
+    baked = decode(encode(trompe.bake(level_of(*towers), distance=50)), "names")
+    assert sorted(baked.names[index][0] for index in baked.piece_name) == sorted(names)
+
+
+def test_cut_outs_hide_nothing():
+    def is_listed(cutouts):
+        level = level_of(
+            ("ground", flat_ground(600)),
+            ("hut", box((-5, 100, 0), (5, 110, 8))),
+            *((f"hedge{x}", box((x, 0, 0), (x + 60, 4, 90))) for x in range(-110, 100, 40)),
+            ("far hut", box((-5, -200, 0), (5, -190, 8))),
+        )
+        meshes = [Mesh(mesh.vertices, mesh.triangles, cutouts=cutouts) for mesh in level.meshes]
+        baked = trompe.bake(replace(level, meshes=meshes), distance=60)
+        vertices, _ = drawn_from(baked, (0, -99, 2))
+        return (np.abs(vertices - (5, 100, 8)).max(axis=1) < 0.1).any()
+
+    assert not is_listed(())
+    assert is_listed(("leaves",))
+
+
+def test_a_detail_too_large_for_16_bit_indices_is_shared_out(monkeypatch):
+    level = level_of(
+        ("ball", lathe([(9 * np.sin(t), 9 * np.cos(t)) for t in np.arange(0, 3, 0.1)]))
+    )
+    whole_ball = trompe.bake(level, distance=30)
+    monkeypatch.setattr(packing, "MOST_VERTICES", 60)
+    shared_out = trompe.bake(level, distance=30)
+    assert shared_out.detail_ranges[:, 1].max() <= 60 < whole_ball.detail_ranges[:, 1].max()
+    for eye in ((40, 0, 0), (400, 0, 0)):
+        one, other = (
+            v[t].tolist() for v, t in (drawn_from(b, eye) for b in (whole_ball, shared_out))
+        )
+        assert sorted(one) == sorted(other)
+
+
+@pytest.mark.parametrize("level", [town(5), level_of(("hills", terrain(1000, 50, 30)))])
+def test_a_budget_is_met_and_the_error_reported(level):
+    baked = trompe.bake(level, distance=60, max_triangles=400)
+    assert 100 < frame_triangles(baked)[1] <= 400
+    assert baked.error > 2
+
+
+def test_a_budget_that_cannot_be_met_says_what_can():
+    with pytest.raises(trompe.TrompeError, match=r"made.glb: 1 triangles .* still take \d+"):
+        trompe.bake(town(3), distance=60, max_triangles=1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"distance": 0}, {"distance": np.nan}, {"error": -1}, {"min_size": -1}, {"max_triangles": 0}],
+)
+def test_impossible_numbers_are_refused(options):
+    with pytest.raises(trompe.TrompeError, match="must be"):
+        trompe.bake(town(2), **options)
+
+
+def test_a_level_too_small_for_its_distance_says_so():
+    with pytest.raises(trompe.TrompeError, match="check its units"):
+        trompe.bake(town(2), distance=1e9)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32 - 1), st.floats(0.5, 50))
+def test_any_soup_bakes_to_a_sound_file_or_a_clear_error(seed, distance):
+    rng = np.random.default_rng(seed)
+    vertices = rng.integers(0, 4, (8, 3)) * rng.choice([0, 1, 10], 3)
+    used, triangles = np.unique(rng.integers(0, 8, (rng.integers(1, 30), 3)), return_inverse=True)
+    matrices = [placing(rng.normal(size=3) * 9, rng.normal(size=3)) for _ in range(rng.integers(3))]
+    level = level_of(("soup", (vertices[used], triangles.reshape(-1, 3)), *matrices))
+    try:
+        baked = trompe.bake(level, distance=distance)
+    except trompe.TrompeError as error:
+        assert "large enough" in str(error)
+    else:
+        assert len(decode(encode(baked), "soup").piece_box)
