@@ -1,0 +1,48 @@
+"""What a user installs holds all that the checkout does."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+import trompe
+from trompe.cli import COMMANDS, main
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    [wheel] = WheelBuilder(str(CHECKOUT)).build(directory=str(folder), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(folder)
+    return folder
+
+
+def files_under(folder):
+    files = (path for path in (folder / "trompe").rglob("*") if "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix() for path in files if path.is_file()}
+
+
+def test_it_holds_every_source_file_and_the_shaders_as_a_module_too(installed):
+    frozen = "trompe/runtime/shaders/_embedded.py"
+    assert files_under(installed) == files_under(CHECKOUT / "src") | {frozen}
+
+
+def test_it_runs_as_a_module_and_knows_its_version(installed):
+    command = [sys.executable, "-m", "trompe", "--version"]
+    environment = {**os.environ, "PYTHONPATH": str(installed)}
+    said = subprocess.check_output(command, cwd=installed, env=environment, text=True)
+    assert said == f"trompe {trompe.__version__}\n"
+    assert (installed / f"panda3d_trompe-{trompe.__version__}.dist-info").is_dir()
+
+
+@pytest.mark.parametrize("name", [module.__name__.split(".")[-1] for module in COMMANDS])
+def test_every_command_has_help(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([name, "--help"])
+    assert f"usage: trompe {name}" in capsys.readouterr().out
