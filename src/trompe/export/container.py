@@ -3,9 +3,9 @@
 The file is `TRMP`, a version, then blocks: each is its length in bytes, its content, and zeros up
 to a multiple of four. Everything is little-endian, and the version and lengths are 32-bit.
 
-The first block is six doubles: the baked distance, `common_pieces`, the origin's x, y and z, and the
-share of the far plane by which silhouettes reach inside it.
-The others are the arrays of `Silhouettes`, flattened, in the order of `BLOCKS`.
+The first block is six doubles: the baked distance, `common_pieces`, the origin's x, y and z, and
+the share of the far plane by which silhouettes reach inside it. The others are the arrays of
+`Silhouettes`, flattened, in the order of `BLOCKS`.
 """
 
 import struct
