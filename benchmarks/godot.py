@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 
 import trompe
 from trompe.baker.work import process_pool
@@ -55,12 +56,24 @@ def pictures(godot, views, in_panda):
     triangles, calls = np.transpose(loads)
     return {
         **proof.horizon_figures(shots),
+        **off_the_outline(shots),
         "most_triangles_over_panda": max(np.maximum(triangles, 1) / np.maximum(in_panda, 1)),
         "most_draw_calls": calls.max(),
         "doorways": len(ahead),
         "worst_wall_ahead_changed_pct": max(ahead),
         "worst_wall_behind_db": min(behind),
     }
+
+
+def off_the_outline(shots):
+    """Forward+ filters its finished frame, which leaks a trace of each pixel into the next."""
+    inland = most = 0
+    for short, trick, _ in shots:
+        near = short[..., 2] < 128
+        change = np.abs(trick.astype(np.int16) - short).max(axis=2)
+        inland += np.count_nonzero(change[ndimage.minimum_filter(near, 3)])
+        most = max(most, change[near].max(initial=0))
+    return {"of_them_not_beside_sky": inland, "their_largest_change": most}
 
 
 def flight(godot, views, far, count=600):

@@ -86,6 +86,21 @@ def test_the_horizon_is_in_the_picture_wherever_the_player_looks(each_godot, hil
     assert measures.city_wall_figures(each_godot, view, turn=180)["psnr_db"] >= 33
 
 
+def test_its_own_material_never_shows_through_far_from_the_origin(each_godot):
+    open_yard(each_godot)
+    shots = each_godot.run("""
+        var move = Transform3D(Basis(Vector3.UP, 0.3), Vector3.ONE * 53)
+        var shots = []
+        for step in 12:
+            for node in [wall, camera]:
+                node.transform = move * node.transform
+            wall.paint()
+            shots.append(await shot())
+        return shots
+        """)
+    assert (np.array(shots)[..., 1] < 100).mean() < 1e-5
+
+
 def test_no_frame_of_the_reveal_or_of_a_second_painting_is_wrong(each_godot):
     open_yard(each_godot)
     doorway, *later, painted = each_godot.run("""

@@ -113,6 +113,7 @@ func _dress(viewer: Camera3D) -> void:
 	if environment and not override_color:
 		linear = environment.fog_light_color.srgb_to_linear() * environment.fog_light_energy
 	_set_uniform(&"color", Vector3(linear.r, linear.g, linear.b))
+	_set_uniform(&"far", viewer.far)
 	_set_uniform(&"start", _start(viewer))
 	_set_uniform(&"clip_far", -1.0 if _Lens.is_opengl() else 0.0)
 
@@ -164,6 +165,8 @@ func _forget() -> void:
 	_last_sight = []
 
 
-# Silhouettes overlap the real geometry, whose last stretch is lost if its depth rounds to zero.
-static func _start(viewer: Camera3D) -> float:
-	return viewer.far * (1.0 - clampf(viewer.far / viewer.near / (1 << 23), 0.002, 0.5))
+# Silhouettes overlap the real geometry: simplified ground does not meet it exactly, and its last
+# stretch is lost if its depth rounds to zero.
+func _start(viewer: Camera3D) -> float:
+	var lost := viewer.far / viewer.near / (1 << 23)
+	return viewer.far * (1.0 - minf(maxf(lost, data._unpacked().overlap), 0.5))

@@ -8,7 +8,7 @@ const PIECES_PER_STEP := 32
 const TRIANGLES_PER_CLUSTER := 20000
 # Width over distance. A wide piece would keep all the narrow ones behind it in sight.
 const WIDE := 0.3
-# In far planes. The flat far plane reaches further at the screen's sides, so pieces that end within
+# In units of `far`. The flat far plane reaches further at the screen's sides, so pieces that end within
 # these distances are often left to the real geometry, and they are the most detailed.
 const RINGS: Array[float] = [1.0, 1.3]
 

@@ -86,7 +86,7 @@ func _swap_in(batch: Batch) -> void:
 
 
 func _begin(eye: Vector3) -> Batch:
-	var cell := _cell_at(eye)
+	var cell := _baked.cell_at(eye)
 	# Stepping to and fro between two cells must not switch details to and fro.
 	if _batch and eye.distance_to(_batch.eye) <= _slack / 2.0:
 		eye = _batch.eye
@@ -98,14 +98,9 @@ func _reach() -> float:
 	return clampf(travel, LEAST_REACH * _baked.distance, MOST_REACH * _baked.distance)
 
 
-func _cell_at(eye: Vector3) -> int:
-	# A cell does not list what lies within the baked distance.
-	return Silhouettes.NO_CELL if _far < _baked.distance - _slack else _baked.cell_at(eye)
-
-
 func _suits(batch: Batch) -> bool:
 	return (
-		batch.cell == _cell_at(_eye)
+		batch.cell == _baked.cell_at(_eye)
 		and batch.eye.distance_to(_eye) <= _slack
 		and _far >= 0.98 * batch.far
 		and _far <= 1.25 * batch.far

@@ -4,6 +4,7 @@ render_mode unshaded, cull_disabled, depth_draw_never, shadows_disabled;
 
 // The depth at which silhouettes begin.
 uniform float start;
+uniform float far;
 // The far plane's z / w: 0 in Vulkan, Metal and Direct3D, and -1 in OpenGL.
 uniform float clip_far;
 // Linear.
@@ -28,7 +29,7 @@ void fragment() {
 #ifdef FOGGED
 	// Godot then fogs it like a surface on the far plane, sun scatter and all.
 	ALBEDO = OUTPUT_IS_SRGB ? 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055 : color;
-	LIGHT_VERTEX = VERTEX * (start / depth);
+	LIGHT_VERTEX = VERTEX * (far / depth);
 #else
 	FOG = vec4(color, 1.0);
 #endif

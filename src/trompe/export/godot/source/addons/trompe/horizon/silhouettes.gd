@@ -12,6 +12,8 @@ const SLACK := 0.05
 var distance := 0.0
 var common_pieces := 0
 var origin := Vector3.ZERO
+# The share of the far plane by which silhouettes begin short of it.
+var overlap := 0.0
 var vertices: PackedVector3Array
 var triangles: PackedInt32Array
 var detail_ranges: PackedInt32Array
@@ -47,6 +49,7 @@ func read(bytes: PackedByteArray) -> String:
 	distance = facts[0]
 	common_pieces = int(facts[1])
 	origin = Vector3(facts[2], facts[3], facts[4])
+	overlap = facts[5]
 	vertices = _vectors(blocks[1])
 	triangles = blocks[2].to_int32_array()
 	detail_ranges = blocks[3].to_int32_array()

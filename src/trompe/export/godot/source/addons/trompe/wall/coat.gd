@@ -24,8 +24,8 @@ func put_on(mesh: GeometryInstance3D) -> void:
 		var projector := picture.shot.projector() * Projection(placement)
 		var material := ShaderMaterial.new()
 		material.shader = OPAQUE
-		# After the mesh's own material, which lies at the same depth.
-		material.render_priority = 1
+		# While it fades, it must be drawn before transparent things in front of it.
+		material.render_priority = -1
 		material.next_pass = chain
 		material.set_shader_parameter(&"projector", projector)
 		material.set_shader_parameter(&"sharper_projector", sharper)
@@ -57,6 +57,4 @@ func set_opacity(opacity: float) -> void:
 	for material in _passes:
 		if (material.shader == FADING) != fading:
 			material.shader = FADING if fading else OPAQUE
-			# Among transparent things, it must be drawn before those in front of it.
-			material.render_priority = -1 if fading else 1
 		material.set_shader_parameter(&"opacity", opacity)

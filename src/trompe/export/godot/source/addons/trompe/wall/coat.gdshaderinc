@@ -30,6 +30,11 @@ void vertex() {
 	in_picture = (projector * vec4(VERTEX, 1.0)).xyw;
 	in_sharper = (sharper_projector * vec4(VERTEX, 1.0)).xyw;
 	to_spot = (MODELVIEW_MATRIX * vec4(spot - VERTEX, 0.0)).xyz;
+	// A hair nearer than the mesh's own material, whose shader may round its depth differently.
+	vec4 seen = MODELVIEW_MATRIX * vec4(VERTEX, 1.0);
+	vec4 clip = PROJECTION_MATRIX * seen;
+	float nearer = (PROJECTION_MATRIX * vec4(seen.xyz, 1.0005)).z + 5e-7 * clip.w;
+	POSITION = vec4(clip.xy, nearer, clip.w);
 }
 
 void fragment() {
