@@ -53,7 +53,7 @@ def main():
             "scaling": [level, *settings],
         }
         for part, words in arguments.items():
-            if part in options.only and Path(__file__).with_name(f"{part}.py").exists():
+            if part in options.only:
                 _print_part(part, _run(part, words))
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-PATIENCE = 120
+PATIENCE = 60
 
 
 def need(tool):
@@ -39,7 +40,11 @@ class Desktop:
         deadline = time.monotonic() + PATIENCE
         while not (found := answer()):
             assert self.viewer.poll() is None, self.log()
-            assert time.monotonic() < deadline, self.log()
+            if time.monotonic() > deadline:
+                focus = self.xdotool("getwindowfocus", "-f")
+                self.viewer.send_signal(signal.SIGABRT)  # It then prints where it was.
+                self.viewer.wait()
+                pytest.fail(f"no answer; window {self.window}, focus {focus}\n{self.log()}")
             time.sleep(0.03)
         return found
 
@@ -79,7 +84,15 @@ def viewing(folder, *arguments):
     command = [need("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
     with _running(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
-        command = [sys.executable, "-m", "trompe", "view", *map(str, arguments)]
+        command = [
+            sys.executable,
+            "-X",
+            "faulthandler",
+            "-m",
+            "trompe",
+            "view",
+            *map(str, arguments),
+        ]
         with (
             (folder / "log.txt").open("w") as log,
             _running(command, cwd=folder, env=environment, stderr=log) as viewer,

@@ -63,7 +63,8 @@ class Viewer:
 
         self._scenery = subject.scenery(Lighting())
         self._scenery.reparent_to(base.render)
-        self._atmosphere = self._new_atmosphere()
+        self._atmosphere = Atmosphere(subject.far, shader=False)
+        self._atmosphere.sky.hide(WITH_HORIZON | WITHOUT_HORIZON)
         self._horizon = subject.new_horizon()
         self._horizon.reparent_to(base.render)
         self._horizon.hide(WITHOUT_HORIZON)
@@ -99,16 +100,9 @@ class Viewer:
         accept("escape", self._quit_if_mouse_is_free)
         accept(player.Player.SWITCHED, self._show_status)
 
-    def _new_atmosphere(self) -> Atmosphere:
-        atmosphere = Atmosphere(self._far, shader=False)
-        atmosphere.sky.hide(WITH_HORIZON | WITHOUT_HORIZON)
-        return atmosphere
-
     def _show(self) -> None:
         mode, horizon = self._mode, self._horizon
-        # Panda3D tells a shader of a new fog, but not of changes to the one that it has.
-        self._atmosphere.destroy()
-        self._atmosphere = self._new_atmosphere()
+        self._atmosphere.far = self._far
         if mode == TRUE:
             self._lens.set_far(self._subject.true_far)
         if mode in (SHORT, TRUE):
