@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.baker.absorb import absorb
-from trompe.baker.arrays import Floats, Ints, Mask, footprint, greatest, members
+from trompe.baker.arrays import Floats, Ints, Mask, greatest, members
 from trompe.baker.collapse import Collapser
-from trompe.baker.cores import BOX_TRIANGLES, Core, find_cores
+from trompe.baker.cores import BOX_TRIANGLES, Core
 from trompe.baker.lids import without_lids
 from trompe.baker.patch import Patch
+from trompe.baker.swallowing import Swallower
 from trompe.baker.topology import linked_sets, shells_of
 
 STEP = 2**0.5
@@ -20,13 +21,9 @@ LEAST_GAIN = 0.85
 SHAPE_KEEPING = 0.3
 """A shell moves by at most this share of its width, so that a mast keeps its girth and a wall of
 loose bricks does not turn to lace."""
-FLUSH = 0.25
-"""A face within this share of the tolerance of a core counts as lying on it."""
 WAIST = (0.4, 0.6)
 """Weights of the main core's foot and top."""
 LEAST_TRIM = 24
-CORE_WORTHY = 150
-"""Objects with fewer triangles have no detail for a core to swallow."""
 
 
 class Detail(NamedTuple):
@@ -52,28 +49,21 @@ def make_chains(patch: Patch, finest: float, distance: float) -> list[Chains]:
     shell, shells = shells_of(patch.triangles)
     widths = np.median(np.ptp(patch.boxes(shell, shells), axis=1), axis=1)
     limit = greatest(patch.triangles.ravel(), widths[shell].repeat(3), len(patch.vertices), 0)
-    # A core may fill a courtyard. In an object within the far plane, nobody there would see it.
-    cores = [
-        find_cores(part.vertices, part.triangles, finest)
-        if len(part.triangles) >= CORE_WORTHY and width <= distance
-        else []
-        for (part, _), width in zip(patch.split(patch.labels, count), footprint(boxes), strict=True)
-    ]
+    cores = Swallower(patch, boxes, finest, distance)
 
-    collapser = Collapser(_outside_cores(patch, cores, finest))
+    collapser = Collapser(cores.swallow(patch, finest))
     for share in WARM_UP:
         collapser.simplify(np.minimum(finest * share, SHAPE_KEEPING * limit))
-    waists, is_trim = _find_trim(collapser.patch, cores)
+    waists, is_trim = _find_trim(collapser.patch, cores.shown)
     chains = [Chains([], []) for _ in range(count)]
     growing, tolerance = np.ones(count, bool), finest
     while growing.any():
-        collapser.patch = absorb(_outside_cores(collapser.patch, cores, tolerance), tolerance)
+        collapser.patch = absorb(cores.swallow(collapser.patch, tolerance), tolerance)
         shown = without_lids(collapser.simplify(np.minimum(tolerance, SHAPE_KEEPING * limit)))
         faces_of = members(2 * shown.labels + is_trim[shown.triangles[:, 0]], 2 * count)
         for index, low in product(np.flatnonzero(growing), (False, True)):
             chain, triangles = chains[index][low], shown.triangles[faces_of[2 * index + low]]
-            needed = _needed_cores(cores[index], tolerance)
-            solids = [core for core in needed if (core.box[1, 2] <= waists[index]) == low]
+            solids = [c for c in cores.shown[index] if (c.box[1, 2] <= waists[index]) == low]
             size = len(triangles) + len(BOX_TRIANGLES) * len(solids)
             if size < LEAST_GAIN * len(chain[-1].triangles) if chain else size:
                 chain.append(_detail(shown.vertices, triangles, solids, boxes[index], tolerance))
@@ -94,36 +84,6 @@ def _find_trim(patch: Patch, cores: list[list[Core]]) -> tuple[Floats, Mask]:
     is_trim = np.zeros(len(patch.vertices), bool)
     is_trim[corners[tops <= waists[patch.labels]]] = True
     return waists, is_trim
-
-
-def _outside_cores(patch: Patch, cores: list[list[Core]], tolerance: float) -> Patch:
-    """Without what is inside a core, or sticks out by no more than the tolerance.
-
-    What sticks out stays or goes whole, or a spire would lose its foot and float.
-    """
-    if not any(cores):
-        return patch
-    reach = np.full(len(patch.triangles), np.inf)
-    heard_by = members(patch.labels[patch.witness_of], len(cores))
-    for own, faces, heard in zip(cores, members(patch.labels, len(cores)), heard_by, strict=True):
-        for core in _needed_cores(own, tolerance):
-            gaps = core.distance_to(patch.vertices[patch.triangles[faces]]).max(axis=1, initial=0)
-            place = faces.searchsorted(patch.witness_of[heard])
-            np.maximum.at(gaps, place, core.distance_to(patch.witnesses[heard]))
-            reach[faces] = np.minimum(reach[faces], gaps)
-    outside = reach > FLUSH * tolerance
-    patch, reach = patch.keeping(outside), reach[outside]
-    shell, shells = shells_of(patch.triangles)
-    return patch.keeping(greatest(shell, reach, shells, 0)[shell] > tolerance)
-
-
-def _needed_cores(cores: list[Core], tolerance: float) -> list[Core]:
-    """What a dropped core swallowed may lie half the tolerance beyond it, hence the other half."""
-    needed: list[Core] = []
-    for core in cores:
-        if all(larger.distance_to(core.corners()).max() > tolerance / 2 for larger in needed):
-            needed.append(core)
-    return needed
 
 
 def _detail(

@@ -1,4 +1,4 @@
-"""Each example runs, logs nothing, and shows a horizon."""
+"""Each example runs, logs nothing, and shows its trick."""
 
 import importlib.util
 import os
@@ -8,9 +8,7 @@ from pathlib import Path
 
 import pytest
 
-TESTS = Path(__file__).parents[1]
-PATTERNS = ("horizon_*.py", "sky*.py", "ursina_horizon.py")
-EXAMPLES = [path for each in PATTERNS for path in sorted(TESTS.parent.glob(f"examples/{each}"))]
+EXAMPLES = sorted(Path(__file__).parents[1].glob("examples/*.py"))
 PLAYER = """
 import runpy, sys
 import numpy as np
@@ -23,10 +21,15 @@ def picture(base):
     return np.frombuffer(base.win.get_screenshot().get_ram_image_as("RGB"), "u1")
 
 def run(base, *_):
-    with_horizon = picture(base)
-    base.screenshot("shown.png", False)
-    base.render.find("**/horizon").hide()
-    print("changed", (picture(base) != with_horizon).mean())
+    before = picture(base)
+    if horizon := base.render.find("**/horizon"):
+        horizon.hide()
+        print("changed", (picture(base) != before).mean())
+    else:
+        wall = sys.modules["__main__"].wall
+        wall.paint()
+        picture(base)
+        print("painted", wall.painted)
 
 load_prc_file_data("", "win-size 480 270\\naudio-library-name null\\nnotify-level-device fatal")
 ShowBase.run = run
@@ -46,4 +49,7 @@ def test_example(example, tmp_path):
     assert result.returncode == 0, said
     assert "trompe:" not in said
     assert "(error)" not in said
-    assert float(result.stdout.rpartition("changed")[2]) > 0.02
+    if "wall" in example.name:
+        assert "painted True" in result.stdout
+    else:
+        assert float(result.stdout.rpartition("changed")[2]) > 0.02
