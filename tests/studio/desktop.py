@@ -52,11 +52,11 @@ class Desktop:
         return (self.folder / "log.txt").read_text()
 
     def press(self, *keys):
-        if keys:
-            self.xdotool("key", *keys)
+        # With no window manager, nothing else would give a lost focus back.
+        self.xdotool("windowfocus", self.window, "key", *keys)
 
     def hold(self, key, until):
-        self.xdotool("keydown", key)
+        self.xdotool("windowfocus", self.window, "keydown", key)
         self.until(until)
         self.xdotool("keyup", key)
 
