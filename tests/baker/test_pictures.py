@@ -113,6 +113,21 @@ def test_no_sky_shows_through_terrain_between_tiles_or_at_the_far_plane(stage):
 
 
 @in_hosts("plain")
+def test_no_sky_shows_round_a_hill_that_is_set_into_a_plain(stage):
+    turn = np.linspace(0, 2 * np.pi, 41)[:, None]
+    ring = np.hstack([np.cos(turn), np.sin(turn), 0 * turn])
+    rim = 40 * ring
+    # Twice as many corners on the hill's side, so that no edge is shared.
+    fine = np.insert(rim, np.arange(1, len(rim)), (rim[1:] + rim[:-1]) / 2, axis=0)
+    hill = sheet(np.array([fine, fine / 2 + np.array([0, 0, 3]), fine * 0 + np.array([0, 0, -9])]))
+    level = level_of(("hill", hill), ("plain", sheet(np.array([rim, 900 * ring]))))
+    eyes = [((x, -400, z), (0, 0, 0)) for x, z in ((0, 60), (200, 120), (-300, 90))]
+    for drawn, truth in outlines(stage, level, eyes)[1]:
+        assert truth[HEIGHT // 2].all()
+        assert drawn[ndimage.binary_erosion(truth, iterations=2)].all()
+
+
+@in_hosts("plain")
 def test_houses_on_hills_keep_their_outline(stage):
     hills = terrain(500, 50, 10)
     plots = hills[0][np.random.default_rng(1).choice(len(hills[0]), 150, replace=False)]

@@ -66,7 +66,7 @@ def make_chains(patch: Patch, finest: float, distance: float) -> list[Chains]:
             solids = [c for c in cores.shown[index] if (c.box[1, 2] <= waists[index]) == low]
             size = len(triangles) + len(BOX_TRIANGLES) * len(solids)
             if size < LEAST_GAIN * len(chain[-1].triangles) if chain else size:
-                chain.append(_detail(shown.vertices, triangles, solids, boxes[index], tolerance))
+                chain.append(_detail(shown, triangles, solids, boxes[index], tolerance))
         tolerance *= STEP
         growing = tolerance <= coarsest
         collapser.patch = collapser.patch.keeping(growing[collapser.patch.labels])
@@ -87,13 +87,15 @@ def _find_trim(patch: Patch, cores: list[list[Core]]) -> tuple[Floats, Mask]:
 
 
 def _detail(
-    vertices: Floats, triangles: Ints, cores: list[Core], box: Floats, tolerance: float
+    patch: Patch, triangles: Ints, cores: list[Core], box: Floats, tolerance: float
 ) -> Detail:
     used, triangles = np.unique(triangles, return_inverse=True)
-    points = np.concatenate([vertices[used], *(core.corners() for core in cores)])
+    points = np.concatenate([patch.vertices[used], *(core.corners() for core in cores)])
+    points = _squared_up(points, box, tolerance)
+    fixed = np.flatnonzero(patch.on_seam[used])
+    points[fixed] = patch.vertices[used[fixed]]
     boxes = (len(used) + 8 * index + BOX_TRIANGLES for index in range(len(cores)))
-    faces = np.concatenate([triangles.reshape(-1, 3), *boxes])
-    return Detail(tolerance, _squared_up(points, box, tolerance), faces)
+    return Detail(tolerance, points, np.concatenate([triangles.reshape(-1, 3), *boxes]))
 
 
 def _squared_up(vertices: Floats, box: Floats, tolerance: float) -> Floats:

@@ -34,6 +34,7 @@ RIM_SHARPNESS = 0.85
 SHORT_EDGE_PREFERENCE = 0.02
 LEAST_TURN_COSINE = 0.5
 SLIVER = 1e-3
+SEAM_TOLERANCE = 1 / 64
 
 
 class Fans(NamedTuple):
@@ -67,6 +68,7 @@ class Collapser:
 
     def simplify(self, tolerance: Floats) -> Patch:
         """`tolerance` is per vertex, in its units. A vertex with a negative one stays."""
+        tolerance = np.where(self.patch.on_seam, SEAM_TOLERANCE * tolerance, tolerance)
         for _ in range(MOST_ROUNDS):
             fans = self._separate_fans(self._least_cost <= tolerance)
             if fans is None:

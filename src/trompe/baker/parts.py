@@ -1,7 +1,7 @@
 """A level, sorted into objects and surfaces, Z-up and near the origin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from trompe.baker.arrays import (
     starts_of,
 )
 from trompe.baker.patch import Patch
+from trompe.baker.seams import on_seams
 from trompe.baker.stacks import stacks_of
 from trompe.baker.topology import edges_of, linked_sets, weld
 from trompe.baker.vectors import cross, dot, length
@@ -32,6 +33,8 @@ STRETCH_STEP = 0.6
 """Instances share a shape if their proportions agree within this many doublings."""
 MOST_STRETCHES = 6
 SURFACE_TRIANGLES = 1000
+SHEET = 0.1
+"""A body this many far planes across may be a part of the ground."""
 
 
 class Placed(NamedTuple):
@@ -87,7 +90,7 @@ def sort_out(level: Level, origin: Floats, distance: float, tolerance: float) ->
                     shapes.append((vertices, triangles))
 
     world = _merge(merged, matrices, WELD * tolerance)
-    objects, sources, surfaces = _objects_and_surfaces(world, distance)
+    objects, sources, surfaces = _objects_and_surfaces(world, distance, tolerance)
     count = len(sources)
     still = np.tile(np.eye(3, 4), (count, 1, 1))
     placed.append(Placed(len(shapes) + np.arange(count), still, np.ones(count), sources))
@@ -97,6 +100,7 @@ def sort_out(level: Level, origin: Floats, distance: float, tolerance: float) ->
         [np.full(len(t), index) for index, (_, t) in enumerate(shapes)]
         + [objects.labels + len(shapes)],
     )
+    all_shapes.on_seam[len(all_shapes.vertices) - len(objects.vertices) :] = objects.on_seam
     return Parts(all_shapes, Placed(*map(np.concatenate, zip(*placed, strict=True))), surfaces)
 
 
@@ -137,10 +141,14 @@ def _merge(merged: list[tuple[Mesh, Ints]], matrices: Floats, grid: float) -> Pa
     return Patch.of(welded, faces, soup.labels[kept])
 
 
-def _objects_and_surfaces(world: Patch, distance: float) -> tuple[Patch, Ints, Patch]:
+def _objects_and_surfaces(
+    world: Patch, distance: float, tolerance: float
+) -> tuple[Patch, Ints, Patch]:
     """Also gives the level placement that each object has most of."""
     shell, shells = bodies_of(world)
     boxes = world.boxes(shell, shells)
+    is_sheet = footprint(boxes) > SHEET * distance
+    world = replace(world, on_seam=on_seams(world, shell, is_sheet, tolerance))
     wide = (footprint(boxes) > distance) & (np.bincount(shell) > SURFACE_TRIANGLES)
     objects = world.keeping(~wide[shell])
     stack, count = stacks_of(boxes[~wide], distance)
@@ -151,8 +159,9 @@ def _objects_and_surfaces(world: Patch, distance: float) -> tuple[Patch, Ints, P
     corners, triangles = np.unique(
         object_of[:, None] << 32 | objects.triangles, return_inverse=True
     )
-    vertices = objects.vertices[corners & 0xFFFFFFFF]
-    objects = Patch.of(vertices, triangles.reshape(-1, 3), object_of)
+    used = corners & 0xFFFFFFFF
+    objects = Patch.of(world.vertices[used], triangles.reshape(-1, 3), object_of)
+    objects = replace(objects, on_seam=world.on_seam[used])
     return objects, sources, world.keeping(wide[shell])
 
 

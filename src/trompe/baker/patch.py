@@ -24,6 +24,8 @@ class Patch:
     """(W,) the triangle that answers for each."""
     rim_error: Floats
     """(V,) how far the open or knife-sharp edges at each vertex have moved so far."""
+    on_seam: Mask
+    """(V,) where another mesh meets this one, so that it may hardly move."""
 
     @staticmethod
     def of(vertices: Floats, triangles: Ints, labels: Ints) -> "Patch":
@@ -34,6 +36,7 @@ class Patch:
             np.empty((0, 3), np.float32),
             np.empty(0, np.intp),
             np.zeros(len(vertices), np.float32),
+            np.zeros(len(vertices), bool),
         )
 
     def keeping(self, kept: Mask) -> "Patch":
@@ -72,6 +75,7 @@ class Patch:
                 self.witnesses[heard],
                 place[self.witness_of[heard]],
                 self.rim_error[used],
+                self.on_seam[used],
             )
             yield part, used
 
@@ -88,4 +92,5 @@ class Patch:
             np.concatenate([part.witnesses for part in parts]),
             np.concatenate([p.witness_of + at for p, at in zip(parts, starts, strict=True)]),
             rim_error,
+            self.on_seam,
         )

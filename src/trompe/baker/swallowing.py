@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from trompe.baker.arrays import Floats, Mask, footprint, greatest, members
+from trompe.baker.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    footprint,
+    greatest,
+    join,
+    least,
+    members,
+    rank_within,
+)
 from trompe.baker.cores import Core, find_cores
 from trompe.baker.patch import Patch
 from trompe.baker.topology import shells_of
@@ -14,6 +24,8 @@ FLUSH = 0.25
 SWELLING = 0.45
 """A main core's walls may move out by this share of the tolerance, to reach ledges and eaves."""
 LEAST_SWELLING_GAIN = 24
+MOST_ALOFT = 64
+"""Per object, which keeps the search linear."""
 
 
 class Swallower:
@@ -64,15 +76,32 @@ def _sticking_out(patch: Patch, cores: list[list[Core]], tolerance: float) -> Ma
 
     Each such thing stays or goes whole, or a spire would lose its foot and float.
     """
-    reach = np.full(len(patch.triangles), np.inf)
+    reach, gap = np.full((2, len(patch.triangles)), np.inf)
     heard_by = members(patch.labels[patch.witness_of], len(cores))
     for own, faces, heard in zip(cores, members(patch.labels, len(cores)), heard_by, strict=True):
         for core in own:
-            gaps = core.distance_to(patch.vertices[patch.triangles[faces]]).max(axis=1, initial=0)
+            corners = core.distance_to(patch.vertices[patch.triangles[faces]])
+            gap[faces] = np.minimum(gap[faces], corners.min(axis=1))
+            gaps = corners.max(axis=1)
             place = faces.searchsorted(patch.witness_of[heard])
             np.maximum.at(gaps, place, core.distance_to(patch.witnesses[heard]))
             reach[faces] = np.minimum(reach[faces], gaps)
     kept = reach > FLUSH * tolerance
     shell, shells = shells_of(patch.triangles[kept])
-    kept[kept] = greatest(shell, reach[kept], shells, 0)[shell] > tolerance
+    stays = greatest(shell, reach[kept], shells, 0) > tolerance
+    aloft = stays & (least(shell, gap[kept], shells, np.inf) > FLUSH * tolerance)
+    kept[kept] = (stays | _holds_up(patch.keeping(kept), shell, aloft))[shell]
     return kept
+
+
+def _holds_up(patch: Patch, shell: Ints, aloft: Mask) -> Mask:
+    """Which shells touch one that is clear of the cores, as a roof does its chimney."""
+    object_of = greatest(shell, patch.labels, len(aloft), 0)
+    held = np.flatnonzero(aloft & (rank_within(object_of, ~aloft) < MOST_ALOFT))
+    held = held[np.argsort(object_of[held], kind="stable")]
+    counts = np.bincount(object_of[held], minlength=object_of.max(initial=0) + 1)
+    holder, index = join(object_of, counts)
+    boxes = patch.boxes(shell, len(aloft))
+    one, other = boxes[holder], boxes[held[index]]
+    touches = (np.maximum(one[:, 0], other[:, 0]) <= np.minimum(one[:, 1], other[:, 1])).all(axis=1)
+    return np.bincount(holder[touches], minlength=len(aloft)) > 0
