@@ -84,7 +84,9 @@ def _bake(level, settings, out):
 def _run(part, arguments):
     """A part prints Markdown, or one JSON object."""
     command = [sys.executable, "-X", "utf8", "-m", f"benchmarks.{part}", *map(str, arguments)]
-    done = subprocess.run(command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE, encoding="utf-8")
+    done = subprocess.run(
+        command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE, encoding="utf-8"
+    )
     return _table(json.loads(done.stdout)) if done.stdout.startswith("{") else done.stdout.strip()
 
 

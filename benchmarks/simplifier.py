@@ -58,7 +58,9 @@ def write_welded(level, origin, path):
 
     for mesh, matrices in placements_of(level, origin):
         anchor = mesh.vertices[0]
-        points, merged = np.unique((mesh.vertices - anchor).astype("<f4"), axis=0, return_inverse=True)
+        points, merged = np.unique(
+            (mesh.vertices - anchor).astype("<f4"), axis=0, return_inverse=True
+        )
         box = {"min": points.min(axis=0).tolist(), "max": points.max(axis=0).tolist()}
         indices = merged.ravel().astype("<u4")[mesh.triangles.ravel()]
         primitive = {

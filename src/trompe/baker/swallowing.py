@@ -104,4 +104,4 @@ def _holds_up(patch: Patch, shell: Ints, aloft: Mask) -> Mask:
     boxes = patch.boxes(shell, len(aloft))
     one, other = boxes[holder], boxes[held[index]]
     touches = (np.maximum(one[:, 0], other[:, 0]) <= np.minimum(one[:, 1], other[:, 1])).all(axis=1)
-    return np.bincount(holder[touches], minlength=len(aloft)) > 0
+    return np.isin(np.arange(len(aloft)), holder[touches])
