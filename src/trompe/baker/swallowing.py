@@ -86,7 +86,7 @@ def _sticking_out(patch: Patch, cores: list[list[Core]], tolerance: float) -> Ma
             place = faces.searchsorted(patch.witness_of[heard])
             np.maximum.at(gaps, place, core.distance_to(patch.witnesses[heard]))
             reach[faces] = np.minimum(reach[faces], gaps)
-    kept = reach > FLUSH * tolerance
+    kept: Mask = reach > FLUSH * tolerance
     shell, shells = shells_of(patch.triangles[kept])
     stays = greatest(shell, reach[kept], shells, 0) > tolerance
     aloft = stays & (least(shell, gap[kept], shells, np.inf) > FLUSH * tolerance)
@@ -104,4 +104,5 @@ def _holds_up(patch: Patch, shell: Ints, aloft: Mask) -> Mask:
     boxes = patch.boxes(shell, len(aloft))
     one, other = boxes[holder], boxes[held[index]]
     touches = (np.maximum(one[:, 0], other[:, 0]) <= np.minimum(one[:, 1], other[:, 1])).all(axis=1)
-    return np.isin(np.arange(len(aloft)), holder[touches])
+    holds: Mask = np.bincount(holder[touches], minlength=len(aloft)) > 0
+    return holds
