@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from trompe.baker.arrays import Floats, Ints
-from trompe.silhouettes.choice import cell_at, choose, pieces_of
+from trompe.silhouettes.choice import cell_at, choose, overlap_of, pieces_of
 from trompe.silhouettes.data import Silhouettes
 
 HEADINGS = 36
@@ -28,8 +28,9 @@ def triangles_in_view(baked: Silhouettes, eyes: Floats, view: float = VIEW) -> I
     """(N, headings), for a level gaze `view` radians wide."""
     headings = np.linspace(0, 2 * np.pi, HEADINGS, endpoint=False)[:, None]
     counts = np.empty((len(eyes), HEADINGS), np.intp)
+    start = baked.distance * (1 - overlap_of(baked))
     for row, eye in zip(counts, eyes, strict=True):
-        choice = choose(baked, pieces_of(baked, cell_at(baked, eye)), eye, baked.distance)
+        choice = choose(baked, pieces_of(baked, cell_at(baked, eye)), eye, start)
         boxes = baked.piece_box[choice.pieces, :, :2] - eye[:2]
         x, y = boxes.mean(axis=1).T
         radius = np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1) / 2
