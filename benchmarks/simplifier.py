@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from trompe import TrompeError
+from trompe.silhouettes.data import to_z_up
 from trompe.studio.scenery import placements_of
 
-Z_UP_TO_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 HALVINGS = 6
 # Each turns a fineness from 0 to 1 into flags. -sp lets it cross seams.
 RECIPES = {
@@ -68,7 +68,7 @@ def write_welded(level, origin, path):
             "indices": accessor(indices, type="SCALAR", componentType=5125),
         }
         placed = np.tile(np.eye(4), (len(matrices), 1, 1))
-        placed[:, :3] = Z_UP_TO_Y_UP @ matrices
+        placed[:, :3] = to_z_up("y").T @ matrices
         placed[:, :3, 3] += placed[:, :3, :3] @ anchor
         number = len(document["meshes"])
         nodes += [{"mesh": number, "matrix": matrix.T.ravel().tolist()} for matrix in placed]

@@ -1,28 +1,23 @@
 """The demo in a real window, with real keys."""
 
 import multiprocessing
-import subprocess
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from demo import playing
-from studio.desktop import need
+from programs import need, virtual_display
 
 
 @pytest.fixture(scope="module")
 def run():
     """Calls a function in the process that has the window."""
     need("xdotool")
-    command = [need("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                with pytest.MonkeyPatch.context() as patch:
-                    patch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
-                    process.submit(playing.start).result()
-                yield lambda function: process.submit(function).result()
-        finally:
-            server.terminate()
+    spawn = multiprocessing.get_context("spawn")
+    with virtual_display("-noreset") as display, ProcessPoolExecutor(1, spawn) as process:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("DISPLAY", display)
+            process.submit(playing.start).result()
+        yield lambda function: process.submit(function).result()
 
 
 def test_keys_switch_the_picture_and_the_haze(run):

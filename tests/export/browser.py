@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
-from export.proof import need
 from PIL import Image
+from programs import need
 
 FLAGS = [
     "--headless",

@@ -5,13 +5,10 @@ scene has a `SKY` background, `FOG` that is full by 0.9 far planes, and a level 
 Cameras have a vertical field of view of `FOV`, and a near plane at a 500th of the far one.
 """
 
-import os
-import shutil
 from typing import NamedTuple
 
 import hosts
 import numpy as np
-import pytest
 from glb_writer import box, write_glb
 from scipy import ndimage
 
@@ -29,15 +26,6 @@ class View(NamedTuple):
     eye: tuple[float, float, float]
     heading: float
     """Degrees to the left of -Z: the camera's rotation about +Y."""
-
-
-def need(tool):
-    """The path of a program."""
-    return shutil.which(tool) or missing(tool)
-
-
-def missing(tool):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
 
 
 def write_small_level(path):

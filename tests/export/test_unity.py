@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from export import proof
+from programs import need
 
 from trompe.export import unity
 from trompe.export.delivery import deliver
@@ -44,7 +45,7 @@ def program(package, tmp_path_factory):
     about_stand_ins = "-nowarn:67,626,660,661,824"
     scripts = [*package.rglob("*.cs"), *STAND_INS.glob("*.cs")]
     run(
-        proof.need("mcs"),
+        need("mcs"),
         "-langversion:7.2",
         "-warnaserror",
         about_stand_ins,
@@ -59,9 +60,9 @@ def test_picks_and_places_the_same_pieces_as_python(program, package, small_bake
     eyes = rng.uniform([-700, -30, -700], [700, 200, 700], (12, 3))
     needs = np.column_stack([eyes * MIRROR, [1, 2.5] * 6])
     lines = "".join(" ".join(map(str, need)) + "\n" for need in needs.tolist())
-    answers = run(proof.need("mono"), program, package / "Horizon.bytes", input=lines).splitlines()
-    for eye, need, chosen, drawn in zip(eyes, needs, answers[::2], answers[1::2], strict=True):
-        choice, *_ = proof.rule(small_baked, eye, 0, need[3])
+    answers = run(need("mono"), program, package / "Horizon.bytes", input=lines).splitlines()
+    for eye, asked, chosen, drawn in zip(eyes, needs, answers[::2], answers[1::2], strict=True):
+        choice, *_ = proof.rule(small_baked, eye, 0, asked[3])
         assert list(map(int, chosen.split())) == np.transpose(choice).ravel().tolist()
 
         ahead = small_baked.piece_box[choice.pieces, 0, 0] + small_baked.origin[0] <= eye[0]
@@ -73,7 +74,7 @@ def test_picks_and_places_the_same_pieces_as_python(program, package, small_bake
 def test_a_cut_file_is_named(program, package, tmp_path):
     (tmp_path / "cut").write_bytes((package / "Horizon.bytes").read_bytes()[:5000])
     with pytest.raises(AssertionError, match="cut short"):
-        run(proof.need("mono"), program, tmp_path / "cut", input="")
+        run(need("mono"), program, tmp_path / "cut", input="")
 
 
 @pytest.mark.parametrize("reversed_z", [0, 1])
@@ -91,9 +92,7 @@ def test_shaders_compile_for_both_pipelines(package, tmp_path, name, reversed_z)
         for stage, pragma in (("vert", "vertex"), ("frag", "fragment")):
             (entry,) = re.findall(rf"#pragma {pragma} (\w+)", text)
             options = ["-D", "-V", "-S", stage, "-e", entry, f"-DUNITY_REVERSED_Z={reversed_z}"]
-            said = run(
-                proof.need("glslangValidator"), *options, f"-I{folder}", "pass.hlsl", cwd=tmp_path
-            )
+            said = run(need("glslangValidator"), *options, f"-I{folder}", "pass.hlsl", cwd=tmp_path)
             assert "warning" not in said.lower()
 
 

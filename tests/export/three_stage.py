@@ -7,6 +7,7 @@ from pathlib import Path
 
 from export import proof
 from export.browser import browsing, picture_of
+from programs import missing
 
 from trompe.export import three
 from trompe.export.delivery import deliver
@@ -22,7 +23,7 @@ IMPORTS = {
 def staged(level, baked, folder, **options):
     """A `Page` on the export. Call `set_up` before drawing."""
     if not (MODULES / "three").is_dir():
-        proof.missing("three.js (run `npm install`)")
+        missing("three.js (run `npm install`)")
     deliver(three.files(baked), folder)
     (folder / "node_modules").symlink_to(MODULES)
     proof.write_true_level(level, folder / "level.glb")

@@ -15,7 +15,6 @@ def hills(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def display():
-    proof.need("Xvfb")
     with virtual_display() as name:
         yield name
 

@@ -10,10 +10,10 @@ import struct
 import subprocess
 import textwrap
 import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import programs
 
 from trompe.export import godot
 from trompe.export.delivery import deliver
@@ -29,14 +29,8 @@ def find_godot():
     return subprocess.run([finder], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
-@contextmanager
 def virtual_display():
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            yield f":{int(server.stdout.readline())}"
-        finally:
-            server.terminate()
+    return programs.virtual_display("-screen", "0", "1920x1080x24")
 
 
 def environment(home, display):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,15 +11,9 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from PIL import Image
+from programs import need, virtual_display
 
 PATIENCE = 60
-
-
-def need(tool):
-    found = shutil.which(tool)
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
-    return found
 
 
 class Desktop:
@@ -81,9 +74,8 @@ class Desktop:
 
 @contextmanager
 def viewing(folder, *arguments):
-    command = [need("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
-    with _running(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+    with virtual_display("-noreset") as display:
+        environment = os.environ | {"DISPLAY": display}
         command = [
             sys.executable,
             "-X",

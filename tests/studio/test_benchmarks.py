@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from studio.desktop import need
+from programs import need
 from studio.levels import FAR, write_town
 
 CHECKOUT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from studio.desktop import need
+from programs import need
 from studio.levels import FAR, trompe_command, write_town
 
 import trompe

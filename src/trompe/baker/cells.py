@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.baker.arrays import Floats, Ints, Mask, boxes_of, starts_of
-from trompe.baker.cores import BOX_CORNERS
 from trompe.baker.grid import Grid
 from trompe.baker.ground import SURVEY_DISTANCE, Ground
 from trompe.baker.packing import with_pieces
@@ -17,6 +16,7 @@ from trompe.baker.sightlines import UNSEARCHED_STEPS, survey
 from trompe.baker.stacks import stacks_of
 from trompe.baker.work import Workers
 from trompe.optics import world_error
+from trompe.optics.framing import box_corners
 from trompe.silhouettes.assembly import assemble
 from trompe.silhouettes.choice import SKIP, Choice
 from trompe.silhouettes.data import Silhouettes
@@ -98,11 +98,11 @@ def _skyline(
     walls = np.ptp(vertices[triangles, 2], axis=1) > tolerance / 2
     walls &= ~see_through[bodies].repeat(triangle_counts)
     trims = stack_boxes[body_stack[-1] + 1 :]
-    trim_corners = trims[:, BOX_CORNERS[::2], np.arange(3)].reshape(-1, 3)
+    trim_corners = box_corners(trims[:, :1], trims[:, 1:])[:, ::2].reshape(-1, 3)
     point_counts = np.r_[np.bincount(body_stack, vertex_counts), np.full(len(trims), 4)]
     return Skyline(
         ground,
-        np.ascontiguousarray(np.concatenate([vertices, trim_corners]).T),
+        np.ascontiguousarray(np.concatenate([vertices, trim_corners]).T, np.float32),
         starts_of(point_counts.astype(np.intp)),
         stack_boxes[:, 1, 2],
         np.ascontiguousarray(triangles[walls].T, np.int32),

@@ -6,13 +6,13 @@ it replaces every triangle inside it. Its faces lie on the building's own main w
 """
 
 from collections.abc import Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from trompe.baker.arrays import Floats, Ints, Mask
 from trompe.baker.free_rays import free_rays
+from trompe.optics.framing import box_corners
 
 PLANES_PER_AXIS = 9
 MOST_CORES = 8
@@ -20,7 +20,6 @@ LEAST_SWALLOWED = 24
 """Triangles that a box must replace, to be worth its own ten."""
 LEAST_SQUARENESS = 0.5
 """The share of the area that must lie along the three axes, before a search is worth making."""
-BOX_CORNERS = np.array(list(product((0, 1), repeat=3)))
 BOX_TRIANGLES = np.array(
     [(0, 1, 3), (0, 3, 2), (4, 6, 7), (4, 7, 5), (0, 4, 5), (0, 5, 1),
      (2, 3, 7), (2, 7, 6), (1, 5, 7), (1, 7, 3)]
@@ -40,7 +39,7 @@ class Core(NamedTuple):
         return gaps
 
     def corners(self) -> Floats:
-        corners: Floats = self.box[BOX_CORNERS, np.arange(3)] @ self.axes
+        corners: Floats = box_corners(*self.box) @ self.axes
         return corners
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trompe.baker.arrays import Floats, Ints, expand, starts_of
+from trompe.optics.framing import box_corners
 from trompe.silhouettes.data import ALWAYS_PASSED, FAR_AWAY, NEVER_PASSED, Silhouettes
 
 MOST_VERTICES = 65_535
@@ -50,8 +50,8 @@ class Packer:
     ) -> None:
         """Pieces that place one run of details, finest first."""
         vertices = np.concatenate([rung[1] for rung in rungs])
-        ends = zip(vertices.min(axis=0), vertices.max(axis=0), strict=True)
-        corners = np.array(list(product(*ends))) @ matrices[:, :, :3].mT + matrices[:, None, :, 3]
+        corners = box_corners(vertices.min(axis=0), vertices.max(axis=0))
+        corners = corners @ matrices[:, :, :3].mT + matrices[:, None, :, 3]
         boxes = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
         crowded = max(len(rung[1]) for rung in rungs) > MOST_VERTICES
         shares = -(-3 * len(rungs[0][2]) // MOST_VERTICES) if crowded else 1

@@ -22,8 +22,8 @@ from trompe.baker.stacks import stacks_of
 from trompe.baker.topology import edges_of, linked_sets, weld
 from trompe.baker.vectors import cross, dot, length
 from trompe.level import Level, Mesh
+from trompe.silhouettes.data import to_z_up
 
-Y_UP_TO_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float64)
 WELD = 1 / 16
 """Of the finest tolerance."""
 BLOCK_TRIANGLES = 12
@@ -59,8 +59,7 @@ class Parts:
 
 
 def sort_out(level: Level, origin: Floats, distance: float, tolerance: float) -> Parts:
-    turn = Y_UP_TO_Z_UP if level.up == "y" else np.eye(3)
-    matrices = turn @ level.matrices[:, :3]
+    matrices = to_z_up(level.up) @ level.matrices[:, :3]
     matrices[:, :, 3] -= origin
 
     shapes: list[tuple[Floats, Ints]] = []

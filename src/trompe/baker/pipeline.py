@@ -10,21 +10,20 @@ from trompe.baker.cells import Roles, with_cells
 from trompe.baker.chains import make_chains
 from trompe.baker.ground import find_ground
 from trompe.baker.packing import Packer, with_pieces
-from trompe.baker.parts import Y_UP_TO_Z_UP, Parts, sort_out
+from trompe.baker.parts import Parts, sort_out
 from trompe.baker.surfaces import add_surfaces, nested
 from trompe.baker.vanishing import vanishing_distances, with_vanishing
 from trompe.baker.work import Workers, batch_of
 from trompe.errors import TrompeError
 from trompe.level import Level
 from trompe.optics import world_error
-from trompe.silhouettes.data import Silhouettes
+from trompe.silhouettes.data import Silhouettes, to_z_up
 
 
 def silhouettes_of(
     level: Level, distance: float, error: float, min_size: float, workers: Workers
 ) -> Silhouettes:
-    turn = Y_UP_TO_Z_UP if level.up == "y" else np.eye(3)
-    low, high = np.sort(np.array(level.bounds()) @ turn.T, axis=0)
+    low, high = np.sort(np.array(level.bounds()) @ to_z_up(level.up).T, axis=0)
     origin = _round_origin(low, high)
     tolerance = world_error(error, distance)
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.silhouettes.assembly import runs
-from trompe.silhouettes.data import Silhouettes
+from trompe.silhouettes.data import Silhouettes, to_z_up
 
 Axes = NDArray[np.float32]
 """(3, 3) a signed permutation: `axes @ point` is the Z-up point in the engine."""
 
-Y_UP: Axes = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], np.float32)
+Y_UP: Axes = to_z_up("y").T.astype(np.float32)
 """glTF's own axes, and those of Godot and three.js."""
 Y_UP_LEFT_HANDED: Axes = np.array([[-1, 0, 0], [0, 0, 1], [0, -1, 0]], np.float32)
 """Unity's. Its model importers mirror X."""

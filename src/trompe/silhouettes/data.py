@@ -18,6 +18,11 @@ FAR_AWAY = 1e30
 """Stands for infinity, which glTF tools dislike."""
 
 
+def to_z_up(up: Literal["y", "z"]) -> NDArray[np.float64]:
+    """(3, 3) from a level's own axes to these, acting on column vectors."""
+    return np.eye(3) if up == "z" else np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+
+
 @dataclass(frozen=True, eq=False)
 class Silhouettes:
     distance: float

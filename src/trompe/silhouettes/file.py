@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.silhouettes.data import Silhouettes
+from trompe.silhouettes.data import Silhouettes, to_z_up
 from trompe.silhouettes.preview import preview
 from trompe.silhouettes.soundness import check
 
@@ -108,7 +108,7 @@ def encode(baked: Silhouettes) -> bytes:
         return len(views) - 1
 
     vertices, triangles = preview(baked)
-    own_frame = np.eye(3) if baked.up == "z" else np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
+    own_frame = to_z_up(baked.up)
     vertices = (vertices @ own_frame).astype("<f4")
     accessors = [
         {

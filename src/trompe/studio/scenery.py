@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from panda3d import core as p3d
 
 from trompe.level import Level, Mesh
+from trompe.silhouettes.data import to_z_up
 from trompe.studio.finishes import Finish, Lighting, finish_of, state_of
 from trompe.studio.window import Node
 
@@ -34,25 +35,20 @@ class _Shape(NamedTuple):
         return _Shape(corners.reshape(-1, 3).astype(np.uint32), columns)
 
 
-def to_z_up(level: Level) -> Floats:
-    """(3, 3) from the level's axes to Panda3D's, acting on column vectors."""
-    return np.eye(3) if level.up == "z" else np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
-
-
 def origin_of(level: Level) -> Floats:
     """A Z-up point that keeps single precision steady if the scenery is built relative to it.
 
     It is zero for most levels. A `Horizon` lines up with the scenery at `set_pos(*-origin)`.
     """
     low, high = level.bounds()
-    centre = to_z_up(level) @ (low + high) / 2
+    centre = to_z_up(level.up) @ (low + high) / 2
     far_out = np.abs(centre).max() > 2 * (high - low).max()
     return centre.astype(np.float32).astype(np.float64) if far_out else np.zeros(3)
 
 
 def placements_of(level: Level, origin: ArrayLike) -> Iterator[tuple[Mesh, Floats]]:
     """Each mesh, with its (N, 3, 4) matrices to Z-up coordinates relative to `origin`."""
-    matrices = to_z_up(level) @ level.matrices[:, :3]
+    matrices = to_z_up(level.up) @ level.matrices[:, :3]
     matrices[:, :, 3] -= np.asarray(origin, np.float64)
     for index, group in _groups(level.mesh_of[:, None]):
         yield level.meshes[index[0]], matrices[group]

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from trompe.errors import TrompeError
 from trompe.files import write_whole
 from trompe.level import Level, Mesh
-from trompe.studio.scenery import placements_of, to_z_up
+from trompe.silhouettes.data import to_z_up
+from trompe.studio.scenery import placements_of
 from trompe.studio.subject import Subject
 
 HEIGHTS = (0.01, 0.05, 0.2)
@@ -53,7 +54,7 @@ def in_level(viewpoint: Viewpoint, subject: Subject) -> dict[str, list[float]]:
     ahead = np.array([-math.sin(heading), math.cos(heading), math.tan(pitch)]) * math.cos(pitch)
     eye = viewpoint.eye + subject.origin
     digits = 6 - math.floor(math.log10(subject.far))
-    points = (np.array([eye, eye + subject.far * ahead]) @ to_z_up(subject.level)).round(digits)
+    points = (np.array([eye, eye + subject.far * ahead]) @ to_z_up(subject.level.up)).round(digits)
     return {"eye": points[0].tolist(), "look_at": points[1].tolist()}
 
 
@@ -69,7 +70,7 @@ def read_viewpoints(path: Path, subject: Subject) -> list[Viewpoint]:
                 f'{path}: viewpoint {number} needs an "eye" and a different "look_at", '
                 "each of three numbers"
             )
-        eye, target = np.array(points, np.float64) @ to_z_up(subject.level).T - subject.origin
+        eye, target = np.array(points, np.float64) @ to_z_up(subject.level.up).T - subject.origin
         x, y, z = target - eye
         angles = math.atan2(-x, y), math.atan2(z, math.hypot(x, y))
         viewpoints.append(Viewpoint(tuple(eye.tolist()), *map(math.degrees, angles)))

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.runtime.horizon.batch import Batch, Tints, rows_of, starts_of, vertex_buffer
+from trompe.silhouettes.data import to_z_up
 
 if TYPE_CHECKING:
     from trompe.level import Level
 
 SMALLEST_CLUSTER, MOST_CLUSTERS = 128, 4096
-Y_UP_TO_Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 
 class Model:
@@ -20,9 +20,7 @@ class Model:
 
     def __init__(self, level: "Level") -> None:
         self.level_name, self.names = level.source, level.names
-        matrices = level.matrices[:, :3]
-        if level.up == "y":
-            matrices = Y_UP_TO_Z_UP @ matrices
+        matrices = to_z_up(level.up) @ level.matrices[:, :3]
         total = np.array([len(mesh.triangles) for mesh in level.meshes])[level.mesh_of].sum()
         size = max(SMALLEST_CLUSTER, int(total) // MOST_CLUSTERS)
         corners = np.array([mesh.vertices[0] for mesh in level.meshes])[level.mesh_of]

@@ -10,10 +10,11 @@ from scipy import ndimage
 
 from trompe.baker.work import Progress
 from trompe.runtime.sky import Atmosphere
+from trompe.silhouettes.data import to_z_up
 from trompe.studio.comparison.measuring import WAYS, Comparison, Marked, View
 from trompe.studio.comparison.outline import Mark
 from trompe.studio.comparison.rig import Rig, Way
-from trompe.studio.scenery import Lighting, to_z_up
+from trompe.studio.scenery import Lighting
 from trompe.studio.window import draw, screenshot
 
 VIEW_SIZE = (1280, 720)
@@ -92,7 +93,7 @@ def _paletted(marks: NDArray[np.uint8]) -> Image.Image:
 def _plan(rig: Rig, views: list[View]) -> Plan:
     subject, base = rig.subject, rig.base
     output: Any = base.win
-    corners = np.array(subject.level.bounds()) @ to_z_up(subject.level).T - subject.origin
+    corners = np.array(subject.level.bounds()) @ to_z_up(subject.level.up).T - subject.origin
     points = np.vstack([corners, [view.viewpoint.eye for view in views]])
     low, high = points.min(axis=0), points.max(axis=0)
     centre, widest = (low + high) / 2, (high - low).max()
