@@ -69,7 +69,7 @@ def distance_advice(baked_distance: float, far: float) -> str | None:
         return None
     return (
         f"the horizon was baked for a far plane of {baked_distance:g}, not {far:g}, "
-        f"so it is coarser and slower than it could be. Bake it with --distance {far:g}"
+        f"so it is coarser than it could be. Bake it with --distance {far:g}"
     )
 
 
