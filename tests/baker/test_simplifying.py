@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from trompe.baker.geometry.bvh import Bvh
 from trompe.baker.geometry.mesh import NO_POINTS, TriangleMesh
 from trompe.baker.lods.chains import object_lods
+from trompe.baker.lods.pruning import HIGHEST_TRIM
 from trompe.baker.lods.reference import Reference
 from trompe.baker.lods.simplify import lossless, simplify
 from trompe.baker.settings import Settings
@@ -99,7 +100,9 @@ def test_every_lods_outline_is_about_as_far_off_as_it_says_from_any_side(mesh):
     assert chain[0].errors.max() <= settings.tolerance
     for lod, turn in product(chain, Rotation.random(4, rng=0).as_matrix() * [1, 1, 0]):
         true, drawn = (mesh[0] @ turn, mesh[1]), (lod.vertices @ turn, lod.triangles)
-        assert max(farthest(true, drawn), farthest(drawn, true)) <= 1.25 * lod.errors.max() + 0.01
+        bound, raised = 1.25 * lod.errors.max() + 0.01, mesh[0][mesh[1], 2].max(axis=1) > 3
+        assert max(farthest((true[0], true[1][raised]), drawn), farthest(drawn, true)) <= bound
+        assert farthest(true, drawn) <= HIGHEST_TRIM * bound  # Clutter at its foot gets slack.
 
 
 def test_a_recess_that_is_on_no_outline_is_filled_in():

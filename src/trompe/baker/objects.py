@@ -18,11 +18,11 @@ from trompe.baker.textures.baking import Detail, texels_needed, textured
 from trompe.baker.textures.render_mesh import RenderMesh
 from trompe.baker.textures.surface import NO_SURFACE, Surface
 from trompe.baker.visibility.exposure import Exposure
-from trompe.baker.visibility.slack import MOST_SLACK, slack_of
+from trompe.baker.visibility.slack import MOST_SLACK, lod_slack, slack_of
 from trompe.baker.work import Workers
 
-SHARED_TEXELS = 7 << 20
-"""In the charts of all shapes. With the gaps between them, that is a page of about 32 MB."""
+SHARED_TEXELS = 6 << 20
+"""In the charts of all shapes. With the gaps between them, that is a page of about 26 MB."""
 LOD_TEXELS = 1 << 20
 DEEPEST = 12
 """In tolerances: how far a face that is on no outline may sink under the true surface."""
@@ -103,7 +103,7 @@ def _plan(
 ) -> _Plan:
     plan: _Plan = []
     for mesh, tolerance in zip(meshes, tolerances, strict=True):
-        texel = max(tolerance / (slack or 1), finest)
+        texel = max(tolerance / float(lod_slack(slack or 1, len(mesh))), finest)
         if not plan or not slack:
             plan.append((tolerance, mesh, texel))
             continue
@@ -200,18 +200,21 @@ class Objects:
         """The coarsest of `lods` that will do for each."""
         shape, allowed = self.shape_of[instances], 1.001 * tolerance / self.scales[instances, None]
         slack, table = slack_of(self.shares(instances, tolerance))[:, None], self._table
+        lods = table.firsts[shape, None] + np.arange(1, table.texels.shape[1])
+        slack = lod_slack(slack, table.triangles.take(lods, mode="clip"))
         slack /= self.zoom if tolerance <= self.settings.tolerance else 1
         will_do = table.tolerances[shape, 1:] <= slack * allowed
         will_do &= table.texels[shape, 1:] <= allowed
-        return np.asarray(table.firsts[shape] + will_do.sum(axis=1))
+        return np.asarray(table.firsts[shape] + will_do.cumprod(axis=1).sum(axis=1))
 
     def triangles(self, instances: Ints, tolerance: float) -> int:
         return int(self._table.triangles[self.lods_for(instances, tolerance)].sum())
 
     def error(self, instances: Ints, tolerance: float) -> float:
         """The largest, over each one's slack."""
-        errors = self._table.errors[self.lods_for(instances, tolerance)] * self.scales[instances]
-        return float((errors / slack_of(self.shares(instances, tolerance))).max(initial=0))
+        table, lods = self._table, self.lods_for(instances, tolerance)
+        slack = lod_slack(slack_of(self.shares(instances, tolerance)), table.triangles[lods])
+        return float((table.errors[lods] * self.scales[instances] / slack).max(initial=0))
 
     def placed(self, instances: Ints, tolerance: float) -> list[Piece]:
         """To be merged into a tile."""

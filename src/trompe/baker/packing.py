@@ -50,14 +50,14 @@ def tile_arrays(
     own_of = {id(mesh): len(shared) + at for at, mesh in enumerate(own)}
     table, rows = _instance_table(objects, settings), []
     for tile, chosen in zip(tiles, lods, strict=True):
-        order = np.argsort(chosen, kind="stable")
-        order = order[sizes[chosen[order]] > 0]
-        rows.append(table[tile.instances[order]])
-        rows[-1]["mesh"] = mesh_of[chosen[order]]
+        drawn = sizes[chosen] > 0
+        rows.append(table[tile.instances[drawn]])
+        rows[-1]["mesh"] = mesh_of[chosen[drawn]]
         if len(tile.drawn):
-            merged = own_of[id(tile.drawn)], np.eye(3, 4), 0, 255, _box(tile.drawn.vertices), MERGED
+            box = _box(tile.drawn.vertices)
+            merged = own_of[id(tile.drawn)], np.eye(3, 4), 0, 255, ALL_SECTORS, box, MERGED
             rows[-1] = np.append(rows[-1], np.array([merged], table.dtype))
-    instances, meshes = np.concatenate([table[:0], *rows]), [*shared, *own]
+    meshes = [*shared, *own]
     arrays, paged = mesh_arrays(shared, own, settings), [e for e in own if e.atlas.texels]
     page_of = {id(mesh): len(arrays["pages"]) + at for at, mesh in enumerate(paged)}
     pages = workers.run("Packing", _page, ((each.atlas,) for each in paged), len(paged))
@@ -79,8 +79,12 @@ def tile_arrays(
     firsts = len(roots) + starts_of(children)
     boxes = _tile_boxes([each["box"] for each in rows], firsts, children, settings)
     starts = tolerances / settings.angle
-    bits = [_sectors(*each, objects) for each in zip(rows, boxes, starts, strict=True)]
-    sectors = np.concatenate([np.zeros(0, np.uint8), *bits])
+    for each, box, start in zip(rows, boxes, starts, strict=True):
+        each["sectors"] = _sectors(each, box, start, objects)
+    # Engines place a run of equal instances at once.
+    runs = [each[np.lexsort((each["sectors"], each["mesh"]))] for each in rows]
+    instances = np.concatenate([table[:0], *runs])
+    sectors = instances["sectors"].copy()
     workers.progress("Packing", 1, 1)
     return arrays | {
         "instance_sectors": sectors[: len(sectors) * (sectors < ALL_SECTORS).any()],
@@ -146,7 +150,8 @@ def _errors(tile: Tile, objects: Objects) -> Floats:
 
 def _instance_table(objects: Objects, settings: Settings) -> np.ndarray:
     columns = [("mesh", "u4"), ("matrix", "f4", (3, 4)), ("name", "u4"), ("color", "u1", 4)]
-    table = np.zeros(len(objects.shape_of), [*columns, ("box", "f8", (2, 3)), ("row", "i8")])
+    columns += [("sectors", "u1"), ("box", "f8", (2, 3)), ("row", "i8")]
+    table = np.zeros(len(objects.shape_of), columns)
     table["row"] = np.arange(len(table))
     grid, first = power_of_two(ROUNDING * settings.tolerance), 0
     for shape, chain in zip(objects.shapes, objects.chains, strict=True):

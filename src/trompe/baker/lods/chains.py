@@ -7,6 +7,7 @@ from trompe.baker.geometry.arrays import power_of_two
 from trompe.baker.geometry.mesh import NO_POINTS, TriangleMesh
 from trompe.baker.lods.foliage import MOST_SIZE, thinned
 from trompe.baker.lods.outline import Outline
+from trompe.baker.lods.pruning import without_trim, without_undersides
 from trompe.baker.lods.reference import Reference
 from trompe.baker.lods.simplify import WELD, lossless
 from trompe.baker.lods.thin import simplify_with_thin
@@ -40,4 +41,10 @@ def object_lods(
                     reference = Reference(lod, settings.reach, outline)
                 lod = simplify_with_thin(lod, NO_POINTS, reference, tolerance)
         chain.append(lod)
-    return chain
+    if outline is None:
+        return chain
+    # Last, since the next LOD would take what is left out for a crack.
+    return [
+        without_undersides(without_trim(lod, outline, tolerance), tolerance)
+        for lod, tolerance in zip(chain, tolerances, strict=True)
+    ]

@@ -10,13 +10,11 @@ from trompe.baker.geometry.mesh import TriangleMesh
 from trompe.baker.lods.back_faces import with_backs_checked
 from trompe.baker.lods.edge_collapse import Samples, Target, collapse_edges
 from trompe.baker.lods.hidden_faces import visible_faces
+from trompe.baker.lods.pruning import edge_middles, prunable
 from trompe.baker.lods.reference import NEGLIGIBLE, Reference
 
 WELD = 1 / 32
 """Of the tolerance. Positions are rounded to about this, which closes seams and compresses well."""
-PRUNE_RATIO = 4
-"""A component may be pruned only for lying on one of this many times its area. Among equals, such
-as loose bricks, pruning would leave lace."""
 SMALL, CLUSTER_CELL = 4, 1 / 3
 """In tolerances. Components smaller than the first are clustered on a grid of the second."""
 SPECK = 1 / 2
@@ -70,9 +68,16 @@ def simplify(
     samples = Samples(points, allowances, holders).where(holders >= 0)
     shows = (holders >= 0) & (sizes[component[holders]] > tolerance)
     errors, shown = errors[shows], samples.where(shows[holders >= 0])
+    rows = np.arange(len(mesh)).repeat(3)
+    held = Samples(
+        np.r_[samples.points, edge_middles(mesh)],
+        np.r_[samples.allowances, tolerance - mesh.errors[rows]],
+        np.r_[samples.triangles, rows],
+    )
 
     for left in reversed(range(RETRIES + bool(reference.outline))):
-        stays = ~_prunable(current, component, mesh.at(locks), samples, tolerance)[component]
+        locked = mesh.at(locks)[mesh.triangles].any(axis=1)
+        stays = ~prunable(mesh, current.bvh, component, locked, held, tolerance)[component]
         kept = mesh.only(stays)
         lod = _clustered(kept, sizes[component[stays]] < SMALL * tolerance, locks, tolerance)
         if not len(lod):
@@ -100,32 +105,6 @@ def simplify(
 
 def outliers_of(mesh: TriangleMesh) -> int:
     return int(OUTLIERS * len(mesh)) if len(mesh) > HEAVY else 0
-
-
-def _prunable(
-    current: Reference, component: Ints, locked: Mask, samples: Samples, tolerance: float
-) -> Mask:
-    """The components whose samples are all near enough to a much larger one that stays."""
-    mesh = current.mesh
-    areas = np.bincount(component, mesh.areas())
-    goes = PRUNE_RATIO * areas <= areas.max()
-    goes[component[locked[mesh.triangles].any(axis=1)]] = False
-    # A pole's corners may all be near other things, and its middle not.
-    rows = np.flatnonzero(goes[component])
-    corners = mesh.vertices[mesh.triangles[rows]]
-    middles = (corners + corners[:, [1, 2, 0]]).reshape(-1, 3) / 2
-    points, rows = np.r_[samples.points, middles], rows.repeat(3)
-    allowances = np.r_[samples.allowances, tolerance - mesh.errors[rows]]
-    owner = component[np.r_[samples.triangles, rows]]
-    for ranks in (areas, None):
-        if not len(asked := np.flatnonzero(goes[owner])):
-            break
-        own = (np.where(goes, 0, areas) if ranks is None else ranks)[component]
-        wanted = PRUNE_RATIO * areas[owner[asked]]
-        near = allowances[asked].clip(NEGLIGIBLE * tolerance)
-        found = current.bvh.nearest(points[asked], near, 0.99 * near, (own, wanted))[1]
-        goes[owner[asked[found < 0]]] = False
-    return goes
 
 
 def _clustered(mesh: TriangleMesh, rows: Mask, locks: Floats, tolerance: float) -> TriangleMesh:

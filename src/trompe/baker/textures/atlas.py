@@ -1,6 +1,7 @@
 """Packing charts into a page, on shelves."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +13,17 @@ BLOCK = 2**LAST_MIP
 """Texels. Charts take whole blocks, so that they do not mix in the mipmaps that are used."""
 LARGEST_CHART = LARGEST_PAGE // 2
 """Texels along a side."""
+OPEN_SHELVES = 24
+LOWER = 0.8
+"""A chart with this share of its shelf's height leaves the room above it as another shelf."""
+
+
+@dataclass(eq=False)
+class _Shelf:
+    x: int
+    """Where its free room begins."""
+    y: int
+    height: int
 
 
 def padded(sizes: Floats) -> Ints:
@@ -32,14 +44,19 @@ def packed(sizes: Ints) -> tuple[Ints, tuple[int, int]]:
 
 def _on_shelves(sizes: Ints, width: int) -> tuple[Ints, tuple[int, int]]:
     rectangles = np.c_[np.zeros_like(sizes), sizes]
-    shelves: list[list[int]] = []  # The x that is free and the y, of those that have room left.
+    shelves: list[_Shelf] = []  # The latest, which have room left.
     height = 0
     for at in np.lexsort(-sizes.T).tolist():
         across, up = sizes[at].tolist()
-        shelf = next((each for each in shelves if each[0] + across <= width), None)
+        shelf = next((e for e in shelves if e.x + across <= width and up <= e.height), None)
         if shelf is None:
-            shelves = [*shelves[-7:], shelf := [0, height]]
+            shelves = [*shelves[-OPEN_SHELVES:], shelf := _Shelf(0, height, up)]
             height += up
-        rectangles[at, :2] = shelf
-        shelf[0] += across
+        if up <= LOWER * shelf.height:
+            shelves.append(_Shelf(shelf.x, shelf.y + up, shelf.height - up))
+            shelf.height = up
+        rectangles[at, :2] = shelf.x, shelf.y
+        shelf.x += across
+        if width - shelf.x < 2 * BLOCK:
+            shelves.remove(shelf)
     return rectangles, (height, int((rectangles[:, 0] + sizes[:, 0]).max()))

@@ -20,7 +20,7 @@ from trompe.baker.textures.render_mesh import RenderMesh, joined_render_meshes
 from trompe.baker.textures.surface import NO_SURFACE, joined_surfaces
 from trompe.baker.tiles.grid import Grid, split
 from trompe.baker.tiles.tile import TILE_TEXELS, Tile
-from trompe.baker.visibility.slack import SlackMap
+from trompe.baker.visibility.slack import MOST_SLACK, SlackMap, slack_of
 from trompe.baker.work import Workers
 from trompe.horizon_file.data import LAST_MIP
 
@@ -35,12 +35,16 @@ LOD = 2.0
 """In its own tolerances: a coarser version that a tile may get. It is drawn up to about four times
 as far as it is made for, and this uses that without one more draw call. More versions would cost a
 moving game more in building than they save."""
+LEAF_LOD = 1.5
+"""The same for a leaf, whose merged geometry gets slack only in that version. Any nearer, it would
+meet the game's own ground in the corners of the view."""
 FEWEST_MERGED = 4_000
 """Triangles. Merged geometry with fewer stays as it is in that version."""
 LOD_GAIN, LEAST_SAVED = 0.85, 1_500
 """Such a version has at most this share of the tile's triangles, and saves so many."""
-LOWEST_HIDDEN = 3.0
-"""In tolerances. A lower instance that cannot meet the sky is painted on the ground instead."""
+LOWEST_HIDDEN = 6.0
+"""In tolerances. A lower instance that cannot meet the sky is painted on the ground instead, and so
+is one that seldom does, if it is lower still."""
 
 
 def roots_of(
@@ -76,7 +80,7 @@ def with_lods(
     for parent in tiles:
         tiles += parent.children
         for tile in parent.children:
-            share = LOD * tile.tolerance / parent.tolerance
+            share = _lod_tolerance(tile) / parent.tolerance
             if share < len(parent.children) ** 0.3:  # The far side of a larger parent is farther.
                 wanted.append(tile)
                 if share < 1.1 and len(tile.mesh) > FEWEST_MERGED:
@@ -84,7 +88,7 @@ def with_lods(
     tasks: Iterator[tuple[object, ...]] = (
         (
             *(t.mesh, t.locks, slack.around(t.mesh.vertices), _sources([t], settings), []),
-            *(LOD * t.tolerance, LOD_GAIN * len(t.mesh), settings),
+            *(_lod_tolerance(t), LOD_GAIN * len(t.mesh), settings),
         )
         for t in heavy
     )
@@ -92,7 +96,7 @@ def with_lods(
     coarser, lods = dict(zip(map(id, heavy), made, strict=True)), {}
     for tile in wanted:
         mesh, drawn, _ = coarser.get(id(tile)) or (tile.mesh, tile.drawn, None)
-        lod = replace(tile, tolerance=LOD * tile.tolerance, mesh=mesh, drawn=drawn)
+        lod = replace(tile, tolerance=_lod_tolerance(tile), mesh=mesh, drawn=drawn)
         before, after = (_triangles([each], objects) for each in (tile, lod))
         if after <= min(LOD_GAIN * before, before - LEAST_SAVED):
             lods[id(tile)] = lod
@@ -102,6 +106,11 @@ def with_lods(
         return replace(lods[id(tile)], children=(own,)) if id(tile) in lods else own
 
     return [linked(root) for root in roots]
+
+
+def _lod_tolerance(tile: Tile) -> float:
+    gains_slack = not tile.children and len(tile.mesh) > FEWEST_MERGED
+    return (LEAF_LOD if gains_slack else LOD) * tile.tolerance
 
 
 def _sources(family: list[Tile], settings: Settings) -> list[RenderMesh]:
@@ -209,8 +218,9 @@ def _still_apart(family: list[Tile], objects: Objects, tolerance: float) -> Ints
 
 
 def _painted(instances: Ints, objects: Objects, tolerance: float) -> Mask:
-    low = np.ptp(objects.boxes[instances, :, 2], axis=1) < LOWEST_HIDDEN * tolerance
-    return np.asarray(low & (objects.shares(instances, tolerance) == 0))
+    hidden = (slack_of(objects.shares(instances, tolerance)) - 1) / (MOST_SLACK - 1)
+    heights = np.ptp(objects.boxes[instances, :, 2], axis=1)
+    return np.asarray(heights < LOWEST_HIDDEN * hidden * tolerance)
 
 
 def _coarser(

@@ -7,6 +7,7 @@ import numpy as np
 
 from trompe.baker.geometry.arrays import Floats, distinct, lengths, members, power_of_two
 from trompe.baker.geometry.mesh import NO_POINTS, TriangleMesh, joined
+from trompe.baker.lods.pruning import without_undersides
 from trompe.baker.lods.reference import Reference
 from trompe.baker.lods.simplify import WELD, lossless
 from trompe.baker.lods.thin import simplify_with_thin
@@ -126,6 +127,7 @@ def _leaf(
     texels: int = TILE_TEXELS,
 ) -> tuple[TriangleMesh, RenderMesh, Floats]:
     mesh, tolerance = _simplified(mesh, locks, settings, blended, raw), settings.tolerance
+    mesh = mesh if blended else without_undersides(mesh, tolerance)
     detail = Detail(tolerance, tolerance, SOURCE_TEXEL * tolerance, texels, square=square)
     return mesh, textured(mesh, source, detail, settings), locks
 

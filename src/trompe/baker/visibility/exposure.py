@@ -17,7 +17,7 @@ from trompe.baker.geometry.compiled import Vector, helper, jit
 from trompe.baker.geometry.mesh import TriangleMesh
 from trompe.baker.shapes import Shape
 from trompe.baker.visibility.occluders import Occluders
-from trompe.baker.visibility.slack import SlackMap, slack_of
+from trompe.baker.visibility.slack import HEAVY, SlackMap, lod_slack, slack_of
 from trompe.baker.visibility.spans import Heights
 from trompe.baker.work import Workers
 from trompe.horizon_file.data import SECTORS
@@ -27,7 +27,7 @@ REACHES = np.array([0.8, 1.8, 4.0])
 """In far planes: the least distances of the eye that are tried."""
 STRIDE = 0.04
 """Of the distance so far. A step that passes over an occluder only hides less."""
-OPEN_SKY = 0.05
+OPEN_SKY = 0.1
 """As a slope. An instance that meets the sky over so wide a range of heights is fully exposed."""
 LEANS = np.array([[1, 1, 1.5], [-1, 1, 1.5], [-1, -1, 1.5], [1, -1, 1.5]])
 """The directions in which a shape's top is looked for, besides straight up."""
@@ -107,7 +107,7 @@ def slack_map_of(
     if len(tops):
         exposure = Exposure(_traced(points[tops], occluders, distance, workers), distance)
         shares = exposure.shares(np.arange(len(tops)), 2 * distance)
-        found.slacks[*cells[tops].T] = np.floor(4 * slack_of(shares)) / 4
+        found.slacks[*cells[tops].T] = np.floor(4 * lod_slack(slack_of(shares), HEAVY)) / 4
     return found
 
 

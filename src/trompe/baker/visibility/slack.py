@@ -7,16 +7,24 @@ from scipy import ndimage
 
 from trompe.baker.geometry.arrays import Floats, Ints
 
-MOST_SLACK, EXPOSED = 4.0, 1.0
-"""What is never seen against the sky may be off by so many times the error. What has this share of
-exposure gets no more than the error."""
+MOST_SLACK, MOST_HEAVY_SLACK = 4.0, 8.0
+"""What is never seen against the sky may be off by so many times the error, and its LODs that still
+have many triangles by the second."""
+LIGHT, HEAVY = 24, 384
+"""Triangles in an LOD: a box with a roof, and enough to stand for any shape far off."""
 FEWEST_FOR_SLACK = 50_000
 """Merged triangles in all leaves. A lighter level has little to gain, and keeps to the error."""
 
 
 def slack_of(exposure: Floats) -> Floats:
     """How many times the error each thing may be off."""
-    return np.asarray((exposure / EXPOSED).clip(MOST_SLACK**-2, 1) ** -0.5)
+    return np.asarray(exposure.clip(MOST_SLACK**-2, 1) ** -0.5)
+
+
+def lod_slack(slack: Floats | float, triangles: Ints | int) -> Floats:
+    """More for a heavy LOD, where each step saves most. What has no slack gets none."""
+    weight = (np.log(np.maximum(triangles, LIGHT) / LIGHT) / np.log(HEAVY / LIGHT)).clip(max=1)
+    return np.asarray(np.minimum(slack ** (1 + weight), MOST_HEAVY_SLACK).round(6))
 
 
 @dataclass(frozen=True, eq=False)
