@@ -107,7 +107,7 @@ def endless(start_godot, kit, options):
     tenth = max(len(memory) // 10, 1)
     yield {
         "blocks": f"{found['blocks']}",
-        "to fill": f"{found['fill_frames'] / 60:.1f} s",
+        "load": f"{found['load_ms']:.0f} ms",
         **_frame_figures(found),
         "an edit": f"{np.median(waits):.2f} s",
         "slowest edit": f"{waits.max():.2f} s",

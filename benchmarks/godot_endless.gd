@@ -36,7 +36,7 @@ func fly(kit: String, count: int) -> Dictionary:
 	horizon.kit = load(kit)
 	horizon.lit = true
 	await fill()
-	var found := {"fill_frames": spent.size(), "calls": [], "triangles": [], "waits": []}
+	var found := {"load_ms": spent[0], "waits": []}
 	var memory := []
 	var have := _blocks_round(Vector3.ZERO)
 	var edits: Array[Callable] = []
@@ -54,13 +54,13 @@ func fly(kit: String, count: int) -> Dictionary:
 			edited_at[edits[0].get_bound_arguments()[0]] = frame
 			charge(edits.pop_front())
 		await frames()
-		note_load(found)
-		var parts := horizon._content.parts
+		note_load()
 		for key: Vector2i in edited_at.keys():
-			if key not in parts._queue and key not in parts._unseen:
+			if not horizon._content.parts.is_pending(key):
 				found.waits.append(frame + 1 - edited_at[key])
 				edited_at.erase(key)
-	found.merge({"flight_ms": Array(spent), "memory": memory, "blocks": have.size()})
+	found.merge(figures())
+	found.merge({"memory": memory, "blocks": have.size()})
 	stop()
 	return found
 

@@ -2,10 +2,14 @@ extends "../tests/godot/scenes.gd"
 # What a horizon costs the main thread, in milliseconds of that thread's CPU time. Linux only.
 
 # For each frame since `listen`.
-var spent := PackedFloat64Array()
+var spent := PackedFloat32Array()
 
+var _draw_calls := PackedInt32Array()
+var _triangles := PackedInt32Array()
 var _began: float
 var _calls := 0.0
+# What reading the clock twice costs.
+var _overhead := 0.0
 
 
 # Flies from `start` by `step` in each frame, then jumps to each of `places`.
@@ -18,14 +22,14 @@ func measure(
 	for property: String in style:
 		horizon.set(property, style[property])
 	await frames()
-	var found := {"load_ms": spent[-1], "calls": [], "triangles": [], "jumps": []}
+	var found := {"load_ms": spent[-1], "jumps": []}
 	await settle()
 	spent.clear()
 	for frame in count:
 		look(start + step * frame, 0.5 * frame)
 		await frames()
-		note_load(found)
-	found["flight_ms"] = Array(spent)
+		note_load()
+	found.merge(figures())
 	for place: Vector3 in places:
 		await settle()
 		spent.clear()
@@ -38,6 +42,8 @@ func measure(
 
 # Adds the horizon. Signals call in the order of connection, so these two enclose its work.
 func listen() -> void:
+	var samples := range(99).map(func(_each: int) -> float: return -_clock() + _clock())
+	_overhead = samples.min()
 	RenderingServer.frame_pre_draw.connect(_begin)
 	add(Horizon.new(), "horizon")
 	RenderingServer.frame_pre_draw.connect(_end)
@@ -53,12 +59,16 @@ func stop() -> void:
 func charge(call: Callable) -> void:
 	var began := _clock()
 	call.call()
-	_calls += _clock() - began
+	_calls += _clock() - began - _overhead
 
 
-func note_load(found: Dictionary) -> void:
-	found.calls.append(drawn(Viewport.RENDER_INFO_DRAW_CALLS_IN_FRAME))
-	found.triangles.append(drawn(Viewport.RENDER_INFO_PRIMITIVES_IN_FRAME))
+func note_load() -> void:
+	_draw_calls.append(drawn(Viewport.RENDER_INFO_DRAW_CALLS_IN_FRAME))
+	_triangles.append(drawn(Viewport.RENDER_INFO_PRIMITIVES_IN_FRAME))
+
+
+func figures() -> Dictionary:
+	return {"flight_ms": Array(spent), "calls": Array(_draw_calls), "triangles": Array(_triangles)}
 
 
 func _begin() -> void:
@@ -66,7 +76,7 @@ func _begin() -> void:
 
 
 func _end() -> void:
-	spent.append(_clock() - _began + _calls)
+	spent.append(_clock() - _began - _overhead + _calls)
 	_calls = 0.0
 
 

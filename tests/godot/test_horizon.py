@@ -92,6 +92,27 @@ def test_it_draws_about_as_much_as_panda3d_s(godot, hills):
     assert calls.max() <= 32
 
 
+def test_a_headlight_with_shadows_does_not_have_every_tile_drawn_again(godot):
+    godot.run("""
+        await daylight()
+        add(Horizon.new(), "horizon").lit = true
+        var mesh = BoxMesh.new()
+        for x in range(-12, 12):
+            for z in range(-12, 12):
+                var place = Vector3(x, 0, z) * 60
+                horizon.set_part([x, z], mesh, Transform3D(Basis.IDENTITY * 30, place))
+        """)
+    dark = measures.horizon_load(godot, STREET)[1]
+    godot.run("""
+        var lamp = add(SpotLight3D.new(), "", camera)
+        lamp.spot_range = 30
+        lamp.spot_angle = 60
+        lamp.shadow_enabled = true
+        """)
+    assert dark > 12
+    assert measures.horizon_load(godot, STREET)[1] <= dark + 4
+
+
 def test_each_camera_of_a_split_screen_has_its_own(godot, hills):
     open_hills(godot, hills)
     alone, beside_another = godot.run(

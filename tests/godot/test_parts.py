@@ -196,11 +196,73 @@ def test_land_that_arrives_over_many_frames_has_no_hole(godot):
     assert (land != shot[0, 0]).any(axis=2).all()
 
 
+def test_edits_in_every_frame_show_soon_and_end_as_if_made_at_rest(godot):
+    waits, edited, at_rest = godot.run(
+        EMPTY
+        + """
+var random = RandomNumberGenerator.new()
+random.seed = 3
+var mesh = BoxMesh.new()
+var given = {}
+var since = {}
+var waits = []
+for frame in 240:
+    look(Vector3(0, 20, 480 - 2 * frame), 0)
+    var key = random.randi() % 60
+    var place = Vector3(random.randf_range(-700, 700), 20, random.randf_range(-900, 300))
+    if key in given and frame % 3 == 0:
+        horizon.remove_part(key)
+        given.erase(key)
+    else:
+        given[key] = Transform3D(Basis.IDENTITY * 40, place)
+        horizon.set_part(key, mesh, given[key])
+    since[key] = frame
+    await frames()
+    for each in since.keys():
+        if not horizon._content.parts.is_pending(each):
+            waits.append(frame - since[each])
+            since.erase(each)
+await settle()
+var edited = await shot()
+horizon.free()
+add(Horizon.new(), "horizon").lit = true
+for key in given:
+    horizon.set_part(key, mesh, given[key])
+await settle()
+return [waits, edited, await shot()]
+"""
+    )
+    assert len(waits) > 150
+    assert measures.share_unlike(at_rest, np.broadcast_to(at_rest[0, 0], at_rest.shape)) > 0.02
+    assert measures.share_unlike(edited, at_rest) < 0.0005
+
+
+def test_heavy_parts_are_not_merged_into_one_large_upload(godot):
+    largest, triangles = godot.run(
+        EMPTY
+        + """
+for index in 36:
+    var ball = SphereMesh.new()
+    ball.rings = 64
+    var place = Vector3(40 + 90 * (index % 6), 20, -1160 - 90 * floori(index / 6.0))
+    horizon.set_part(index, ball, Transform3D(Basis.IDENTITY * 30, place))
+await settle()
+await frames()
+var tiles = horizon._view._tiles[0].selection.tiles
+var sizes = tiles.map(func(tile): return tile.size_in_bytes)
+return [sizes.max(), drawn(Viewport.RENDER_INFO_PRIMITIVES_IN_FRAME)]
+"""
+    )
+    assert triangles >= 36 * 64 * 65 * 2
+    assert largest < 5e6
+
+
 def test_the_horizon_can_be_freed_while_parts_are_pending(godot):
     pending = godot.run(
         EMPTY
         + """
-for index in 300:
+await frames()
+for index in 200:
     horizon.set_part(index, SphereMesh.new(), Transform3D(Basis.IDENTITY, Vector3.ONE * index))
 await frames(3)
 var pending = horizon.pending

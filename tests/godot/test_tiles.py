@@ -9,7 +9,7 @@ import pytest
 from export import proof
 from godot import measures
 
-from trompe.horizon_file.assembly import assemble, triangle_counts
+from trompe.horizon_file.assembly import assemble, runs, triangle_counts
 from trompe.horizon_file.file import encode
 from trompe.horizon_file.selection import sector_of, select
 
@@ -22,14 +22,7 @@ horizon.free()
 look(eye, 0)
 add_horizon(path)
 await settle()
-var found = []
-for tile in horizon._view._tiles[0].selection.tiles:
-    var arrays = tile.mesh.surface_get_arrays(0) if tile.mesh else [[]]
-    var sum = Vector3.ZERO
-    for index in arrays[Mesh.ARRAY_INDEX] if tile.mesh else []:
-        sum += arrays[0][index] / 1000.0
-    found.append([tile.index, sum.x, sum.y, sum.z])
-return found
+return horizon._view._tiles[0].selection.tiles.map(func(tile): return tile.index)
 """
 
 
@@ -37,26 +30,52 @@ def in_tiles(baked, eye):
     return np.asarray(eye) @ proof.Y_UP - baked.origin
 
 
-def test_it_selects_and_assembles_as_the_reference_does(godot, hills):
+def test_it_selects_and_places_as_the_reference_does(each_godot, hills):
     baked = replace(hills[1], instance_sectors=hills[1].instance_sectors[:0])
-    city = measures.install(godot, hills[0], baked, "unsectored")
-    measures.open_city(godot, city)
+    city = measures.install(each_godot, hills[0], baked, "unsectored")
+    measures.open_city(each_godot, city)
     for eye in EYES:
-        found = sorted(godot.run(VISIT, eye=tuple(eye), path=city.horizon))
-        assert [row[0] for row in found] == select(baked, in_tiles(baked, eye))
-        for tile, *total in found:
-            first, count = baked.tile_instances[tile].tolist()
-            if count:
-                mesh = assemble(baked, slice(first, first + count))
-                corners = mesh.vertices[mesh.triangles.ravel()].astype(float) / 1000
-                assert total == pytest.approx(corners.sum(axis=0), abs=0.1)
+        tiles = select(baked, in_tiles(baked, eye))
+        assert sorted(each_godot.run(VISIT, eye=tuple(eye), path=city.horizon)) == tiles
+        mesh = assemble(baked, runs(*baked.tile_instances[tiles].T))
+        vertices = (mesh.vertices + baked.origin) @ proof.Y_UP.T
+        each_godot.run(
+            "scenery.free()\nadd_level(path, Color.BLACK)",
+            path=each_godot.install_mesh(vertices, mesh.triangles, "assembled"),
+        )
+        view = proof.View(tuple(eye), np.degrees(np.arctan2(eye[0], eye[2])))
+        short, trick, truth = (s[..., 2] < 128 for s in measures.horizon_shots(each_godot, view))
+        assert (truth & ~short).sum() > 1000
+        assert (trick != truth).sum() <= 5
+
+
+def test_a_level_too_large_to_keep_whole_draws_the_same_in_bounded_memory(godot, hills):
+    visit = """
+        load("res://addons/trompe/horizon/tileset.gd").spare_bytes = room
+        horizon.data = horizon.data
+        var shots = []
+        var held = 0
+        for eye in eyes:
+            look(eye, 40)
+            await settle()
+            shots.append(await shot())
+            held = max(held, horizon._content.tilesets[0]._built.size())
+        return [shots, held]
+        """
+    measures.open_city(godot, measures.install(godot, *hills, "hills"))
+    room = godot.run('return load("res://addons/trompe/horizon/tileset.gd").spare_bytes')
+    (streamed, few), (kept, every) = (
+        godot.run(visit, room=each, eyes=list(map(tuple, EYES))) for each in (0, room)
+    )
+    assert few < every == len(hills[1].tile_from)
+    assert np.array_equal(streamed, kept)
 
 
 def test_the_flat_look_draws_each_tile_s_sector_and_haze_draws_it_whole(each_godot, hills):
     bits = np.random.default_rng(1).integers(1, 255, len(hills[1].instance_mesh), np.uint8)
     baked = replace(hills[1], instance_sectors=bits)
     measures.open_city(each_godot, measures.install(each_godot, hills[0], baked, "sectors"))
-    counts = set()
+    drawn = []
     for turn in range(8):
         # From so far off, every tile that is selected is in view.
         angle = (turn + 0.5) * np.pi / 4
@@ -67,12 +86,12 @@ def test_the_flat_look_draws_each_tile_s_sector_and_haze_draws_it_whole(each_god
             triangle_counts(baked, sector_of(baked.tile_box[tile], seen_from))[tile]
             for tile in tiles
         )
-        assert measures.horizon_load(each_godot, view)[0] == pytest.approx(expected, abs=2)
-        counts.add(expected)
-    assert len(counts) > 1
+        drawn.append(measures.horizon_load(each_godot, view)[0])
+        assert expected <= drawn[-1] <= 1.25 * expected
     each_godot.run("horizon.haze = 0.5")
-    whole = triangle_counts(baked)[tiles].sum()
-    assert whole <= measures.horizon_load(each_godot, view)[0] < whole + 20
+    whole = measures.horizon_load(each_godot, view)[0]
+    assert max(drawn) < whole
+    assert 1 <= whole / triangle_counts(baked)[tiles].sum() <= 1.1
 
 
 @pytest.mark.parametrize("size", [(4, 4), (4096, 4), (132, 260), (1024, 512)])
@@ -83,11 +102,14 @@ def test_a_page_read_in_steps_is_the_same_as_one_read_whole(godot, tmp_path, siz
         """
         var Page = load("res://addons/trompe/horizon/page.gd")
         var deflated = FileAccess.get_file_as_bytes(path)
-        var page = Page.new(Vector2i(size[0], size[1]), deflated)
-        while not page.read_step():
-            pass
-        var whole = Page.whole(Vector2i(size[0], size[1]), deflated)
-        return [page.texture, whole].map(func(each): return hash(each.get_image().get_data()))
+        return [0, 1 << 62].map(func(deadline):
+            var streams: Array[PackedByteArray] = [deflated, deflated]
+            var page = Page.new(Vector2i(size[0], size[1]), streams)
+            while not page.read_step(deadline):
+                pass
+            var texture = page.upload()
+            var layers = [0, 1].map(texture.get_layer_data)
+            return layers.map(func(layer): return hash(layer.get_data())))
         """,
         path=tmp_path / "page",
         size=size,

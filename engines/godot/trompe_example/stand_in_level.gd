@@ -19,14 +19,20 @@ func build(data: HorizonResource) -> void:
 	var children: PackedInt32Array = source.arrays.tile_children.to_int32_array()
 	var runs: PackedInt32Array = source.arrays.tile_instances.to_int32_array()
 	var mesh_of: PackedInt32Array = source.arrays.instance_mesh.to_int32_array()
-	var matrices := Columns.transforms(source.arrays.instance_matrix)
+	var matrices: PackedFloat32Array = source.arrays.instance_matrix.to_float32_array()
+	var vertices := source.inflate("vertices")
+	var corners := source.inflate("triangles").to_int32_array()
 	var meshes := {}
 	for at in range(0, runs.size(), 2):
 		for instance in range(runs[at], runs[at] + runs[at + 1]) if children[at + 1] == 0 else []:
-			if mesh_of[instance] not in meshes:
-				meshes[mesh_of[instance]] = _mesh(source, mesh_of[instance])
-			if meshes[mesh_of[instance]]:
-				_place(meshes[mesh_of[instance]], to_level * matrices[instance], plaster)
+			var mesh := source.mesh(mesh_of[instance])
+			if mesh.z == 0:
+				continue
+			if mesh not in meshes:
+				var points := source.vertices_of(mesh_of[instance], vertices)
+				meshes[mesh] = _mesh(points, corners.slice(3 * mesh.y, 3 * (mesh.y + mesh.z)))
+			var matrix := Source.transform_of(matrices.slice(12 * instance, 12 * instance + 12))
+			_place(meshes[mesh], to_level * matrix, plaster)
 
 
 ## A point just above the roofs, with most of the level toward -Z.
@@ -56,14 +62,11 @@ func _share_along(axis: int, share: float) -> float:
 	return centres[int(share * centres.size())]
 
 
-static func _mesh(source: Source, index: int) -> ArrayMesh:
-	var batch := source.mesh(index)
-	if batch.triangles.is_empty():
-		return null
+static func _mesh(points: PackedByteArray, corners: PackedInt32Array) -> ArrayMesh:
 	var arrays := []
 	arrays.resize(Mesh.ARRAY_MAX)
-	arrays[Mesh.ARRAY_VERTEX] = batch.vertices
-	arrays[Mesh.ARRAY_INDEX] = Columns.indices(batch.triangles)
+	arrays[Mesh.ARRAY_VERTEX] = Columns.widened(points).to_vector3_array()
+	arrays[Mesh.ARRAY_INDEX] = corners
 	var mesh := ArrayMesh.new()
 	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
 	return mesh

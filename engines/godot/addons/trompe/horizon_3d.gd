@@ -192,18 +192,20 @@ func _frame_signal() -> Signal:
 func _before_frame() -> void:
 	_more_views.clear()
 	var viewer := _viewer()
-	if viewer or _content:
-		_loaded().update(self, viewer.far if viewer else 0.0)
+	if not viewer and not _content:
+		return
+	_loaded().begin_frame(self, viewer.far if viewer else 0.0)
+	if not viewer or viewer.projection == Camera3D.PROJECTION_ORTHOGONAL:
+		_view = null
+	else:
+		if not _view:
+			_view = _View.new(self, _content)
+		_view.update(viewer, viewer.get_camera_transform(), viewer.far, layers, wait_after_jumps)
+	_content.end_frame(self)
 	if viewer and not _warned:
 		_warned = true
 		for warning in _Warnings.of(self, _known_names(), viewer):
 			push_warning("trompe: " + warning)
-	if not viewer or viewer.projection == Camera3D.PROJECTION_ORTHOGONAL:
-		_view = null
-		return
-	if not _view:
-		_view = _View.new(self, _content)
-	_view.update(viewer, viewer.get_camera_transform(), viewer.far, layers, wait_after_jumps)
 
 
 # A painted wall calls this, after `_before_frame`, for a picture that it takes in this frame.
@@ -218,8 +220,9 @@ func _also_show(viewer: Camera3D, pose: Transform3D) -> void:
 
 
 func _has_something_to_draw() -> bool:
-	var has_parts := _content and _content.parts
-	return is_inside_tree() and is_visible_in_tree() and (has_parts or sea_enabled or _bakes())
+	if not is_inside_tree() or not is_visible_in_tree():
+		return false
+	return sea_enabled or _loaded().bakes or _content.parts
 
 
 func _viewer() -> Camera3D:
@@ -229,31 +232,19 @@ func _viewer() -> Camera3D:
 	return viewer if viewer and viewer.is_inside_tree() else null
 
 
-# Those of `data` and `kit` that can be read.
-func _bakes() -> Array[_Data]:
-	var found: Array[_Data] = []
-	for each: _Data in [data, kit]:
-		if each and each.get_distance() > 0.0:
-			found.append(each)
-	return found
-
-
 func _is_lit() -> bool:
-	for each in _bakes() if lit else []:
-		if not each._source().facts.lit:
-			return false
-	return lit
+	return lit and _loaded().has_color
 
 
 func _loaded() -> _Content:
 	if not _content:
-		_content = _Content.new(data)
+		_content = _Content.new(data, kit)
 	return _content
 
 
 func _parts() -> _Parts:
 	if not _loaded().parts:
-		_content.parts = _Parts.new(_content.names, _content.tilesets, _bakes())
+		_content.parts = _Parts.new(_content.names, _content.tilesets, _content.bakes)
 	return _content.parts
 
 

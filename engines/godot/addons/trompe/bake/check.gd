@@ -111,7 +111,8 @@ func _poses() -> Array[Transform3D]:
 	var random := RandomNumberGenerator.new()
 	random.seed = 1
 	var content := _plain._loaded()
-	content.update(_plain, _far)
+	content.begin_frame(_plain, _far)
+	content.end_frame(_plain)
 	var boxes: Array[AABB] = []
 	var weights := PackedFloat32Array()
 	var middle := Vector3.ZERO

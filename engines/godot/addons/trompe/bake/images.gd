@@ -57,4 +57,4 @@ static func texture_of(image: Image) -> ImageTexture:
 static func flattened(points: PackedVector3Array) -> PackedVector2Array:
 	var pairs := Image.create_empty(8, points.size(), false, Image.FORMAT_R8)
 	Columns.copy(Columns.rows(Columns.bytes_of(points), 12), 0, 8, pairs, 0)
-	return Columns.pairs(pairs.get_data())
+	return Columns.widened(pairs.get_data()).to_vector2_array()

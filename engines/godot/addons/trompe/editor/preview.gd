@@ -15,7 +15,7 @@ var _views := {}
 # Call it before each frame. A null horizon ends the preview.
 func update(horizon: Horizon) -> void:
 	var shown := horizon and horizon.is_inside_tree() and horizon._has_something_to_draw()
-	shown = shown and horizon.data in horizon._bakes()
+	shown = shown and horizon.data in horizon._loaded().bakes
 	for index in VIEWPORTS:
 		var viewport := EditorInterface.get_editor_viewport_3d(index)
 		var camera := viewport.get_camera_3d()
@@ -36,8 +36,9 @@ func update(horizon: Horizon) -> void:
 			var far := horizon.data.get_distance()
 			var layer := 1 << (FIRST_EDITOR_LAYER + index)
 			_set_far(camera, far)
-			horizon._loaded().update(horizon, far)
+			horizon._loaded().begin_frame(horizon, far)
 			_views[camera].update(camera, camera.get_camera_transform(), far, layer, true)
+			horizon._loaded().end_frame(horizon)
 
 
 # Behind the node's back, so that the editor's own setting stays.

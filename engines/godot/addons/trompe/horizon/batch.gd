@@ -1,120 +1,77 @@
 @tool
 extends RefCounted
-# Triangles in the arrays that tile.gdshaderinc reads: one mesh, or many that were merged.
+# What one draw call reads: runs of instances, and the list of meshlets that goes through them.
 #
-# Any array but the first three may end early. Zeros, which the shader takes for defaults, fill it.
+# A run is copies of one mesh. A meshlet is some triangles in a row, which may span several copies.
+# The meshlets alone hold addresses, so batches are merged by little more than a copy.
 
 const Batch := preload("batch.gd")
 const Columns := preload("columns.gd")
-# What a tag's y is the sum of, beside 255 less the alpha.
-const ONE_SIDED := 256.0
-const MIRRORED := 512.0
-const UNSHADED := 1024.0
-const FORMAT := (
-	Mesh.ARRAY_CUSTOM_RGB_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
-	| Mesh.ARRAY_CUSTOM_RGB_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM1_SHIFT
-	| Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM2_SHIFT
-	| Mesh.ARRAY_CUSTOM_R_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM3_SHIFT
-)
+const Texels := preload("texels.gd")
+# As in pulling.gdshaderinc. Larger meshlets waste more triangles at a run's end.
+const TRIANGLES := 8
+const WIDTH := 1024
+const SECTORS := 8
 
-var vertices := PackedVector3Array()
-# With Columns.BIAS.
-var triangles := PackedVector3Array()
-# The name's index, the flags above, and 0xFFFFFF less the instance's colour.
-var tags := PackedVector3Array()
-var normals := PackedVector3Array()
-# The file's, with 1 added to u.
-var uvs := PackedVector2Array()
-# Both as Columns.colors() gives them.
-var colors := PackedFloat32Array()
-var emission := PackedFloat32Array()
+# (0, 0), (0, TRIANGLES), and so on.
+static var _steps := PackedVector2Array([Vector2.ZERO])
+
+var texels := PackedByteArray()
+# A run's texel, and the first of its triangles.
+var meshlets := PackedVector2Array()
 # Whether it has one-sided or cut-out triangles.
 var discards := false
-# Triangles by their `instance_sectors`, if those were given.
-var by_sectors := {}
+
+# Meshlets again, by the sectors from which they can meet the sky.
+var _by_sectors := {}
 
 
-func add(mesh: Batch, matrix: Transform3D, tag: Vector3, sectors := -1) -> void:
-	var first := vertices.size()
-	var axes := matrix.basis
-	var mirrors := axes.determinant() < 0.0
-	var is_moved := matrix != Transform3D.IDENTITY
-	vertices.append_array(matrix * mesh.vertices if is_moved else mesh.vertices)
-	var corners := Transform3D(Basis.IDENTITY, Vector3(first, first, first)) * mesh.triangles
-	triangles.append_array(corners)
-	if sectors > 0:
-		by_sectors.get_or_add(sectors, PackedVector3Array()).append_array(corners)
-	if mirrors:
-		tag.y += MIRRORED
-	tags.append_array(Transform3D(Basis.IDENTITY, tag) * mesh.tags if tag else mesh.tags)
-	if mesh.normals:
-		# The shader turns a normal to the side that is seen, so its sign does not matter.
-		var turn := Basis(axes.y.cross(axes.z), axes.z.cross(axes.x), axes.x.cross(axes.y))
-		normals.resize(first)
-		normals.append_array(Transform3D(turn) * mesh.normals if is_moved else mesh.normals)
-	if mesh.uvs:
-		uvs.resize(first)
-		uvs.append_array(mesh.uvs)
-	if mesh.colors:
-		colors.resize(first)
-		colors.append_array(mesh.colors)
-	if mesh.emission:
-		emission.resize(first)
-		emission.append_array(mesh.emission)
-	discards = discards or mesh.discards
+# `mesh` is its first vertex, first triangle and triangle count: in the horizon file or, below zero,
+# in the texels that come just before the run. `sectors` has a byte for each instance, or none.
+func add_run(mesh: Vector3i, instances: PackedByteArray, sectors := PackedByteArray()) -> void:
+	@warning_ignore_start("integer_division")
+	var run := texels.size() / Texels.BYTES
+	var total := mesh.z * instances.size() / Texels.INSTANCE_BYTES
+	texels.append_array(PackedFloat32Array([mesh.x, mesh.y, mesh.z, total]).to_byte_array())
+	texels.append_array(instances)
+	meshlets.append_array(_span(run, 0, total))
+	var first := 0
+	for end in range(1, sectors.size() + 1):
+		if end == sectors.size() or sectors[end] != sectors[first]:
+			var span := _span(run, first * mesh.z, (end - first) * mesh.z)
+			_by_sectors.get_or_add(sectors[first], PackedVector2Array()).append_array(span)
+			first = end
 
 
-# A copy of some of its vertices and triangles.
-func slice(first: int, end: int, first_triangle: int, end_triangle: int) -> Batch:
-	var part := Batch.new()
-	part.vertices = vertices.slice(first, end)
-	part.triangles = triangles.slice(first_triangle, end_triangle)
-	part.tags = tags.slice(first, end)
-	part.normals = normals.slice(first, end)
-	part.uvs = uvs.slice(first, end)
-	part.colors = colors.slice(first, end)
-	part.emission = emission.slice(first, end)
-	part.discards = discards
-	return part
+func append(other: Batch) -> void:
+	var shift := Vector2(texels.size() / Texels.BYTES, 0.0)
+	meshlets.append_array(Transform2D(0.0, shift) * other.meshlets)
+	texels.append_array(other.texels)
+	discards = discards or other.discards
 
 
-# Those that can meet the sky from a sector. Godot refuses an empty list.
-func indices_from(sector: int) -> PackedInt32Array:
-	var seen := PackedVector3Array()
-	for sectors: int in by_sectors:
-		if sectors >> sector & 1:
-			seen.append_array(by_sectors[sectors])
-	return Columns.indices(seen) if seen else PackedInt32Array([0, 0, 0])
+# Moves the meshlets to the end of `texels`. Gives the first and the count of each sector's, and
+# then of all. The batch is of no more use.
+func finish() -> Array[Vector2i]:
+	var whole := Vector2i(2 * texels.size() / Texels.BYTES, meshlets.size())
+	var lists: Array[Vector2i] = []
+	for sector in SECTORS if _by_sectors else 0:
+		var first := meshlets.size()
+		for sectors: int in _by_sectors:
+			if sectors >> sector & 1:
+				meshlets.append_array(_by_sectors[sectors])
+		if meshlets.size() - first < whole.y:
+			lists.append(Vector2i(whole.x + first, meshlets.size() - first))
+		else:
+			meshlets.resize(first)
+			lists.append(whole)
+	lists.append(whole)
+	texels.append_array(Columns.bytes_of(meshlets))
+	return lists
 
 
-# For ArrayMesh.add_surface_from_arrays(), without the indices.
-func arrays() -> Array:
-	var found := []
-	found.resize(Mesh.ARRAY_MAX)
-	found[Mesh.ARRAY_VERTEX] = vertices
-	var slots: Array[int] = [
-		Mesh.ARRAY_CUSTOM0,
-		Mesh.ARRAY_CUSTOM1,
-		Mesh.ARRAY_CUSTOM2,
-		Mesh.ARRAY_CUSTOM3,
-		Mesh.ARRAY_TEX_UV
-	]
-	for values: Variant in [tags, normals, colors, emission, uvs]:
-		var slot: int = slots.pop_front()
-		if values:
-			values.resize(vertices.size())
-			var is_vectors := values is PackedVector3Array
-			found[slot] = Columns.bytes_of(values).to_float32_array() if is_vectors else values
-	return found
-
-
-func size_in_bytes() -> int:
-	var vectors := vertices.size() + tags.size() + normals.size()
-	return (
-		12 * vectors + 8 * uvs.size() + 4 * (colors.size() + emission.size()) + 6 * triangles.size()
-	)
-
-
-# A tag's z.
-static func tag_of(color: Color) -> float:
-	return ~color.clamp().to_abgr32() & 0xFFFFFF
+static func _span(run: int, first: int, triangles: int) -> PackedVector2Array:
+	var count := (triangles + TRIANGLES - 1) / TRIANGLES
+	while _steps.size() < count:
+		_steps.append_array(Transform2D(0.0, Vector2(0.0, TRIANGLES * _steps.size())) * _steps)
+	return Transform2D(0.0, Vector2(run, first)) * _steps.slice(0, count)

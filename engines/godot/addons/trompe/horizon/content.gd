@@ -4,16 +4,20 @@ extends RefCounted
 
 const BakedTiles := preload("baked_tiles.gd")
 const Data := preload("../horizon_data.gd")
+const Look := preload("look.gd")
 const Names := preload("names.gd")
 const Parts := preload("../parts/parts.gd")
 const Source := preload("source.gd")
 const Tileset := preload("tileset.gd")
-# In microseconds: a frame starts no new step of building after this. A step can take as long again.
+# In microseconds from the start of the horizon's frame: no new step of building starts after these.
 const BUDGET := 700
-const BUDGET_WITH_PARTS := 1200
+const BUDGET_OF_PARTS := 1300
 # In microseconds: how long the first frame may read parts, and then build tiles.
 const LOADING := 250_000
 
+# Those of the node's `data` and `kit` that can be read, and whether all of them are lit.
+var bakes: Array[Data] = []
+var has_color := true
 var tilesets: Array[Tileset] = []
 var names: Names
 # The share of the far plane by which the horizon begins short of it.
@@ -23,12 +27,17 @@ var parts: Parts
 
 var _baked: BakedTiles
 var _is_loading := true
+var _began := 0
 var _tiles_to_node := Transform3D.IDENTITY
 
 
-# `data` may be null.
-func _init(data: Data) -> void:
-	if not data or data.get_distance() == 0.0:
+# Either may be null.
+func _init(data: Data, kit: Data) -> void:
+	for each: Data in [data, kit]:
+		if each and each.get_distance() > 0.0:
+			bakes.append(each)
+			has_color = has_color and each._source().facts.lit
+	if data not in bakes:
 		names = Names.new([], {}, Transform3D.IDENTITY)
 		return
 	var source := data._source()
@@ -50,42 +59,34 @@ func _init(data: Data) -> void:
 
 
 # Call it before the views' updates in each frame. `far` is the camera's, or zero.
-func update(horizon: Node3D, far: float) -> void:
-	var began := Time.get_ticks_usec()
-	var budget := BUDGET_WITH_PARTS if parts else BUDGET
-	var deadline := began + budget
+func begin_frame(horizon: Node3D, far: float) -> void:
+	_began = Time.get_ticks_usec()
 	if _baked:
 		_baked.placement = horizon.global_transform * _tiles_to_node
+		_baked.builds_sectors = Look.is_flat_for(horizon, horizon.lit and has_color)
 	if parts:
-		# A stream of parts must leave time to build their tiles.
-		var reading := LOADING if _is_loading else budget >> int(count_pending_tiles() > 0)
-		parts.update(horizon.global_transform, far, began + reading)
+		parts.place(horizon.global_transform, far)
+		if _is_loading:
+			parts.work(_began + LOADING)
 	_is_loading = false
-	names.update(horizon.tints.keys().slice(0, Names.MOST_TINTS))
-	# Each goes first in turn, so that a stream of parts and a fast flight do not starve each other.
-	for turn in tilesets.size():
-		tilesets[(turn + Engine.get_process_frames()) % tilesets.size()].build(deadline)
 
 
-# Tiles are built with only what the look needs.
-func prepare_for(is_flat: bool, is_lit: bool) -> void:
+# Call it after them. It builds in the time that they have left.
+func end_frame(horizon: Node3D) -> void:
 	if _baked:
-		_baked.builds_sectors = is_flat
-		if is_lit:
-			_baked.want_pages()
-
-
-# Whether the tiles on the screen are still those of another look.
-func lacks_pages() -> bool:
-	return _baked != null and _baked.lacks_pages()
+		_baked.build(_deadline(BUDGET))
+	if parts:
+		parts.work(_deadline(BUDGET_OF_PARTS))
+	names.update(horizon.tints)
 
 
 func count_pending() -> int:
-	return count_pending_tiles() + (parts.count_pending() if parts else 0)
-
-
-func count_pending_tiles() -> int:
-	var count := 0
+	var count := parts.count_pending() if parts else 0
 	for tileset in tilesets:
-		count += tileset.count_wanted()
+		count += tileset.count_pending()
 	return count
+
+
+# However slow the machine, some work is done in each frame.
+func _deadline(budget: int) -> int:
+	return maxi(_began + budget, Time.get_ticks_usec() + (budget >> 3))

@@ -5,16 +5,26 @@ extends RefCounted
 # The horizon's place among the transparent things, from the first that is drawn.
 enum Order { SKY_MESH = Material.RENDER_PRIORITY_MIN, MARK, CLEAR, SEA, TILE, BLENDED, RESET }
 
+const Batch := preload("batch.gd")
+const NO_VERTICES := (
+	RenderingServer.ARRAY_FLAG_USES_EMPTY_VERTEX_ARRAY
+	| RenderingServer.ARRAY_FLAG_FORMAT_CURRENT_VERSION
+)
+
 var instance := RenderingServer.instance_create()
 var material := ShaderMaterial.new()
-var mesh: Mesh:
-	set(value):
-		RenderingServer.instance_set_base(instance, value.get_rid())
-		mesh = value
+# Those of the tile that it draws, as that was when it was given.
+var lists: Array[Vector2i]
+
+# A Mesh to keep alive, or else the RID of its own.
+var _mesh: Variant
+var _list := Vector2i.ZERO
 
 
-func _init(p_mesh: Mesh, order: Order, scenario: RID) -> void:
-	mesh = p_mesh
+# With no mesh it draws a tile: see set_meshlets().
+func _init(mesh: Mesh, order: Order, scenario: RID) -> void:
+	_mesh = mesh if mesh else RenderingServer.mesh_create()
+	RenderingServer.instance_set_base(instance, mesh.get_rid() if mesh else _mesh)
 	material.render_priority = order
 	RenderingServer.instance_set_scenario(instance, scenario)
 	var off := RenderingServer.SHADOW_CASTING_SETTING_OFF
@@ -28,6 +38,25 @@ func _init(p_mesh: Mesh, order: Order, scenario: RID) -> void:
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE:
 		RenderingServer.free_rid(instance)
+		if _mesh is RID:
+			RenderingServer.free_rid(_mesh)
+
+
+# The first, and the count. The shader finds its own vertices, so the mesh is only their number.
+func set_meshlets(list: Vector2i) -> void:
+	if list == _list:
+		return
+	_list = list
+	material.set_shader_parameter(&"first_meshlet", list.x)
+	RenderingServer.mesh_clear(_mesh)
+	var surface := {
+		"primitive": RenderingServer.PRIMITIVE_TRIANGLES,
+		"format": NO_VERTICES,
+		"vertex_data": PackedByteArray(),
+		"vertex_count": 3 * Batch.TRIANGLES * list.y,
+		"aabb": AABB(),
+	}
+	RenderingServer.mesh_add_surface(_mesh, surface)
 
 
 func set_shader(shader: Shader) -> void:

@@ -15,6 +15,10 @@ static var _shaders := {}
 # The switches of tile.gdshaderinc that all tiles have.
 var defines: Array[String] = []
 var uniforms := {}
+# For tiles.
+var plain: Shader
+var discarding: Shader
+var blending: Shader
 # Whether one colour covers all, so that only what meets the sky can be seen.
 var is_flat := true
 
@@ -55,10 +59,13 @@ func update(horizon: Node3D, camera: Camera3D, lit: bool, masked: bool, more: Di
 	var switches := {
 		"MASKED": masked or not is_flat,
 		"LIT": lit,
-		"LAMBERT": lit and horizon._bakes().any(_is_lambert),
+		"LAMBERT": lit and horizon._loaded().bakes.any(_is_lambert),
 		"OWN_FOG": own_fog
 	}
 	defines.assign(switches.keys().filter(func(key: String) -> bool: return switches[key]))
+	discarding = shader(TILE, defines + ["DISCARDS"])
+	blending = shader(TILE, defines + ["DISCARDS", "BLENDED"])
+	plain = shader(TILE, defines) if switches.MASKED else discarding
 	uniforms = {&"fog_color": color, &"clip_far": Lens.clip_far(), &"tints": _tints(horizon.tints)}
 	uniforms.merge(fog)
 	uniforms.merge(more)

@@ -91,7 +91,8 @@ func matches(glob: String) -> bool:
 
 
 # Call it before each frame. A later tint wins.
-func update(globs: Array) -> void:
+func update(tints: Dictionary) -> void:
+	var globs := tints.keys().slice(0, MOST_TINTS) if tints else []
 	if globs != _globs:
 		_globs = globs
 		_repaint()

@@ -8,8 +8,6 @@ const Tileset := preload("tileset.gd")
 const HYSTERESIS := 1.05
 # A tile that is out of view is built as if it were this many times as far off.
 const OUT_OF_VIEW := 4.0
-# After about so many other builds, an edited tile is as urgent as a change of LOD.
-const EDITS_WAIT := 8.0
 
 # In the tiles' frame. The view is a cone, of this half angle.
 var eye: Vector3
@@ -17,10 +15,14 @@ var ahead: Vector3
 var half_angle: float
 var zoom: float
 
+# The tileset's, at the time.
+var revision: int
 # To draw.
 var tiles: Array[Tile] = []
 # To build, the most urgent last.
 var wanted: Array[Tile] = []
+# Of those wanted: the ones that nothing stands in for, or that are drawn as before an edit.
+var overdue: Array[Tile] = []
 # All that it would draw if they were built, and their stand-ins.
 var needed: Array[Tile] = []
 
@@ -29,19 +31,23 @@ var _refined_before := {}
 var _drawn_before := {}
 var _urgency := {}
 var _stand_ins: bool
-var _clock: int
 
 
 # `drawn` has the tiles on the screen for its keys.
 func select(tileset: Tileset, before: Selection, drawn: Dictionary, stand_ins: bool) -> void:
 	_refined_before = before._refined if before else {}
 	_drawn_before = drawn
-	_clock = tileset.clock
+	revision = tileset.revision
 	_stand_ins = stand_ins and tileset.builds_stand_ins
 	for root in tileset.roots:
 		_visit(root, INF)
 		if tileset.builds_stand_ins and not root.is_current:
 			_urgency[root] = -1.0
+	for tile in tiles:
+		if not tile.is_current:
+			overdue.append(tile)
+	for tile in overdue if not tileset.builds_stand_ins else []:
+		_urgency[tile] = -1.0
 	needed.append_array(tiles)
 	wanted.assign(_urgency.keys())
 	wanted.sort_custom(func(a: Tile, b: Tile) -> bool: return _urgency[a] > _urgency[b])
@@ -54,21 +60,29 @@ func _visit(tile: Tile, parent_from: float) -> bool:
 	var distance := eye.distance_to(eye.clamp(tile.low, tile.high))
 	if zoom > 1.0 and _is_in_view(tile):
 		distance /= zoom
-	var limit := tile.from * HYSTERESIS if _refined_before.has(tile) else tile.from
-	if distance >= limit or tile.children.is_empty():
+	if (
+		distance >= tile.from * HYSTERESIS
+		or tile.children.is_empty()
+		or (distance >= tile.from and not _refined_before.has(tile))
+	):
 		needed.append(tile)
 		if tile.is_current:
 			tiles.append(tile)
 			return true
 		_ask_for(tile, distance, parent_from)
-		return _keep(tile)
+		if _keep(tile):
+			return true
+		overdue.append(tile)
+		return false
 	_refined[tile] = true
 	var first := tiles.size()
+	var first_overdue := overdue.size()
 	var is_covered := true
 	for child in tile.children:
 		is_covered = _visit(child, tile.from) and is_covered
 	if not is_covered and _can_draw(tile):
 		tiles.resize(first)
+		overdue.resize(first_overdue)
 		tiles.append(tile)
 		return true
 	# An only child takes no longer to build than its parent would.
@@ -78,7 +92,7 @@ func _visit(tile: Tile, parent_from: float) -> bool:
 	return is_covered
 
 
-# Until it is built: its old mesh, or the finer tiles that were drawn in its place.
+# Until it is built: what it held before an edit, or the finer tiles that were drawn in its place.
 func _keep(tile: Tile) -> bool:
 	if _can_draw(tile):
 		tiles.append(tile)
@@ -93,14 +107,12 @@ func _keep(tile: Tile) -> bool:
 
 
 func _can_draw(tile: Tile) -> bool:
-	return tile.is_current or (tile.is_built and _drawn_before.has(tile))
+	return tile.is_current or _drawn_before.has(tile)
 
 
-# First come those whose stand-in is the most wrong, and edited ones that have waited longest.
+# First come those whose stand-in is the most wrong.
 func _ask_for(tile: Tile, distance: float, parent_from: float) -> void:
 	var share := (distance + tile.from) / parent_from
-	if _drawn_before.has(tile):
-		share = EDITS_WAIT / (1.0 + _clock - tile.built_at)
 	_urgency[tile] = share if _is_in_view(tile) else share * OUT_OF_VIEW
 
 

@@ -2,15 +2,19 @@
 extends RefCounted
 # A horizon file, as trompe's docs/format.md describes it.
 
-const Batch := preload("batch.gd")
-const Columns := preload("columns.gd")
 const Page := preload("page.gd")
+const Texels := preload("texels.gd")
 const VERSION := 3
 const DAMAGED := "is empty or damaged. Bake or export it again."
 const OLDER := (
 	"has an older format. Open its scene with the plugin on, or run `trompe upgrade FILE` on the "
 	+ "horizon file and export that again."
 )
+const TOO_LARGE := "has over 1 GB of meshes, which no texture holds. Bake it with a larger error."
+# In texels: of the texture of meshes, as in pulling.gdshaderinc, and the most that Godot allows.
+const WIDTH := 4096
+const MOST_ROWS := 16384
+const NO_DEADLINE := 1 << 62
 # From the file's axes to Godot's.
 const Z_UP := Transform3D(Vector3.RIGHT, Vector3.FORWARD, Vector3.UP, Vector3.ZERO)
 
@@ -21,15 +25,14 @@ var distance := 0.0
 var facts := {}
 # Lists of node names, each from the outermost ancestor to the node.
 var names := []
-# Of the instances and tiles, by name.
+# Inflated, by name. Those of the meshes go once uniforms() has uploaded them.
 var arrays := {}
 
 var _file: PackedByteArray
 var _views: Array
 var _binary: int
 var _ranges: PackedInt32Array
-var _all: Batch
-var _shared_page := {}
+var _uniforms := {}
 
 
 func _init(file: PackedByteArray) -> void:
@@ -43,36 +46,59 @@ static func overlap_of(error: float) -> float:
 	return clampf(0.05 * error, 0.01, 0.4)
 
 
-func mesh(index: int) -> Batch:
-	if not _all:
-		_all = _unpacked()
-	var first := _ranges[4 * index]
-	var triangle := _ranges[4 * index + 2]
-	return _all.slice(
-		first, first + _ranges[4 * index + 1], triangle, triangle + _ranges[4 * index + 3]
+# Three rows of four floats.
+static func transform_of(m: PackedFloat32Array) -> Transform3D:
+	var axes := [0, 1, 2, 3].map(
+		func(at: int) -> Vector3: return Vector3(m[at], m[at + 4], m[at + 8])
 	)
+	return Transform3D(axes[0], axes[1], axes[2], axes[3])
 
 
-func count_triangles(index: int) -> int:
-	return _ranges[4 * index + 3]
+# Its first vertex, first triangle and triangle count.
+func mesh(index: int) -> Vector3i:
+	return Vector3i(_ranges[4 * index], _ranges[4 * index + 2], _ranges[4 * index + 3])
+
+
+# A mesh's rows of the whole array `vertices`.
+func vertices_of(index: int, vertices: PackedByteArray) -> PackedByteArray:
+	var first := _ranges[4 * index]
+	return vertices.slice(12 * first, 12 * (first + _ranges[4 * index + 1]))
 
 
 # What its tiles or its kit give their shaders.
 func uniforms() -> Dictionary:
-	if _shared_page.is_empty() and facts.shared_page >= 0:
-		for kind: String in ["color", "emission"]:
-			var deflated := stream(facts.pages[facts.shared_page][kind])
-			if deflated:
-				_shared_page["shared_" + kind] = Page.whole(page_size(facts.shared_page), deflated)
-	return _shared_page.merged({"emission_scale": facts.emission_scale})
+	if _uniforms.is_empty():
+		var texels := Texels.triangles(arrays.triangles)
+		_uniforms[&"first_vertex"] = texels.size() >> 4
+		_uniforms[&"vertex_texels"] = 3 if arrays.vertex_normal or arrays.vertex_emission else 2
+		texels.append_array(Texels.vertices(arrays, _uniforms.vertex_texels))
+		for key: String in arrays.keys():
+			if key == "triangles" or key.begins_with("vert"):
+				arrays.erase(key)
+		_uniforms[&"meshes"] = Texels.texture(texels, WIDTH)
+		var shared := page(facts.shared_page)
+		while not shared.read_step(NO_DEADLINE):
+			pass
+		_uniforms.merge({&"shared_page": shared.upload(), &"emission_scale": facts.emission_scale})
+	return _uniforms.duplicate()
 
 
-func page_size(page: int) -> Vector2i:
-	return Vector2i(facts.pages[page].width, facts.pages[page].height)
+# Yet to be read. It is empty for -1.
+func page(index: int) -> Page:
+	if index < 0:
+		return Page.new(Vector2i.ZERO, [])
+	var found: Dictionary = facts.pages[index]
+	var streams: Array[PackedByteArray] = [_stream(found.color), _stream(found.emission)]
+	return Page.new(Vector2i(found.width, found.height), streams.slice(0, 2 if streams[1] else 1))
+
+
+func inflate(array: String) -> PackedByteArray:
+	var bytes := _stream(facts.arrays[array])
+	return bytes.decompress(facts.sizes[array], FileAccess.COMPRESSION_DEFLATE) if bytes else bytes
 
 
 # The bytes of a buffer view, which may be null.
-func stream(view: Variant) -> PackedByteArray:
+func _stream(view: Variant) -> PackedByteArray:
 	if view == null:
 		return PackedByteArray()
 	var start: int = _binary + _views[view].get("byteOffset", 0)
@@ -93,50 +119,15 @@ func _read() -> String:
 		var numbers := [facts.version, VERSION]
 		return "has format %d, and this add-on reads %d. Export the add-on again." % numbers
 	_views = document.bufferViews
+	if (facts.sizes.triangles + 3 * facts.sizes.vertices) / 12 > WIDTH * MOST_ROWS:
+		return TOO_LARGE
 	for key: String in facts.arrays:
-		var size: int = facts.sizes[key]
-		var bytes := stream(facts.arrays[key])
-		arrays[key] = bytes.decompress(size, FileAccess.COMPRESSION_DEFLATE) if size else bytes
-		if arrays[key].size() != size:
+		arrays[key] = inflate(key)
+		if arrays[key].size() != facts.sizes[key]:
 			return DAMAGED
-	names = _parsed(_take("names"))
-	_ranges = _take("mesh_ranges").to_int32_array()
+	names = _parsed(arrays.names)
+	_ranges = arrays.mesh_ranges.to_int32_array()
 	return ""
-
-
-# Every mesh, end to end.
-func _unpacked() -> Batch:
-	var all := Batch.new()
-	all.vertices = Columns.vectors(_take("vertices"))
-	all.triangles = Columns.triangles(_take("triangles"))
-	all.normals = Columns.vectors(_take("vertex_normal"))
-	all.uvs = Transform2D(0.0, Vector2.RIGHT) * Columns.pairs(_take("vertex_uv"))
-	all.emission = Columns.colors(_take("vertex_emission"))
-	all.colors = Columns.colors(arrays.vertex_color)
-	all.discards = facts.kit != null and arrays.vertex_one_sided.has(255)
-	if all.vertices.is_empty():
-		return all
-	# Each row is first a name, an alpha and a byte for the sides.
-	var tags := Columns.biased(all.vertices.size(), 3)
-	var base := Vector3(-Columns.BIAS, 255.0 - Columns.BIAS, -Columns.BIAS)
-	if arrays.vertex_name:
-		Columns.copy(Columns.rows(_take("vertex_name"), 4), 0, 4, tags, 0)
-		base.x = 0.0
-	if arrays.vertex_color:
-		Columns.copy(Columns.rows(_take("vertex_color"), 4), 3, 1, tags, 4)
-		base.y = -Columns.BIAS
-	if arrays.vertex_one_sided:
-		Columns.copy(Columns.rows(_take("vertex_one_sided"), 1), 0, 1, tags, 8)
-	var sides := Vector3.UP * (Batch.ONE_SIDED + 0.25) / 255.0
-	var packing := Transform3D(Vector3.RIGHT, Vector3.DOWN, sides, Vector3(0.0, 255.0, 0.0))
-	all.tags = packing * (Transform3D(Basis.IDENTITY, base) * Columns.vectors(tags.get_data()))
-	return all
-
-
-func _take(array: String) -> PackedByteArray:
-	var bytes: PackedByteArray = arrays[array]
-	arrays.erase(array)
-	return bytes
 
 
 static func _parsed(text: PackedByteArray) -> Variant:

@@ -13,23 +13,11 @@ var children: Array[Tile] = []
 var blended := false
 var discards := false
 
-var is_built := false
 # Whether it is built, and nothing in it has been edited since.
 var is_current := false
-# Null if it has no triangles.
-var mesh: ArrayMesh
-var has_sectors := false
-# Its own page, as uniforms.
-var page := {}
+# Once it is built: its textures, and its lists of meshlets as Batch.finish() gives them.
+var uniforms := {}
+var lists: Array[Vector2i] = []
 var size_in_bytes := 0
-# How many tiles had been built when it was, and when a view last needed it.
-var built_at := 0
+# How many tiles had been built when a view last needed it.
 var last_used := 0
-
-
-func release() -> void:
-	is_built = false
-	is_current = false
-	mesh = null
-	page = {}
-	size_in_bytes = 0

@@ -2,7 +2,6 @@
 extends RefCounted
 # The tiles of one tileset that one view draws, and their cross-fades.
 
-const Assembly := preload("assembly.gd")
 const Draw := preload("draw.gd")
 const Lens := preload("../lens.gd")
 const Look := preload("look.gd")
@@ -12,7 +11,9 @@ const Tileset := preload("tileset.gd")
 const FADE_SECONDS := 0.25
 # In far planes: how far the eye goes before it selects again, and before it moves the cull boxes.
 const SELECTION_STEP := 0.05
-const CULL_STEP := 0.025
+const CULL_STEP := 0.04
+# In far planes: how far from the eye the cull boxes lie. A step must not take them out of range.
+const CULL_RADIUS := 0.95
 # In far planes a frame: more is a jump.
 const JUMP := 0.25
 # In radians: how far the view of a zoomed lens turns before it selects again.
@@ -20,23 +21,29 @@ const TURN_STEP := 0.15
 
 var tileset: Tileset
 var selection: Selection
+# By tile: how far its fade has come.
+var fades := {}
 
 var _id := get_instance_id()
 var _look: Look
 var _scenario: RID
 var _layers := 0
 var _uses_sectors := false
-# By tile: its Draw, and how far its fade has come. A tile that is fading out is only in the last
-# two.
+# By tile: the uniforms that it had when it was selected, and its Draw, which outlasts a fade.
 var _shown := {}
 var _draws := {}
-var _fades := {}
-var _revision := -1
+# Hidden ones, which have the look's uniforms already.
+var _spare: Array[Draw] = []
+# The tileset's, when they were last brought up to date.
+var _clock := 0
 var _placement := Transform3D()
+var _to_tiles := Transform3D()
+var _unit := 1.0
 # These are in the tiles' frame.
 var _eye := Vector3.INF
 var _cull_eye := Vector3.INF
 var _far := 0.0
+var _start := 0.0
 var _slack := 0.0
 # From a jump until all that is wanted is built.
 var _is_catching_up := true
@@ -53,77 +60,82 @@ func _notification(what: int) -> void:
 		tileset.report(_id, null)
 
 
-func count_fading() -> int:
-	return _fades.size()
-
-
 # Gives whether the eye has jumped. `lens` holds the zoom, and the angle from the middle to a
 # corner.
-func follow(pose: Transform3D, lens: Vector2, far: float, stand_ins: bool) -> bool:
-	var to_tiles := tileset.placement.affine_inverse()
-	var eye := to_tiles * pose.origin
-	var ahead := (to_tiles.basis * -pose.basis.z).normalized()
-	far /= Lens.unit_of(tileset.placement)
-	var jumped := not eye.distance_to(_eye) < JUMP * far
-	_eye = eye
-	if tileset.placement != _placement or far != _far:
+func follow(pose: Transform3D, lens: Vector2, stand_ins: bool) -> bool:
+	if tileset.placement != _placement:
 		_placement = tileset.placement
-		_far = far
-		_cull_eye = Vector3.INF
-		for draw: Draw in _draws.values():
+		_to_tiles = _placement.affine_inverse()
+		_unit = Lens.unit_of(_placement)
+		_measure()
+		for draw: Draw in _draws.values() + _spare:
 			RenderingServer.instance_set_transform(draw.instance, _placement)
-	if not eye.distance_to(_cull_eye) < CULL_STEP * far or _slack != CULL_STEP * far:
-		aim(CULL_STEP)
-	if selection:
-		jumped = jumped or lens.x > 2.0 * selection.zoom
+	var eye := _to_tiles * pose.origin
+	var ahead := (_to_tiles.basis * -pose.basis.z).normalized()
+	var jumped := not eye.distance_to(_eye) < JUMP * _far or lens.x > 2.0 * selection.zoom
+	_eye = eye
+	var must_aim := not eye.distance_to(_cull_eye) < _slack or _slack != CULL_STEP * _far
 	_is_catching_up = _is_catching_up or jumped
-	if jumped or _revision != tileset.revision or _is_stale(ahead, lens):
-		_select(ahead, lens, stand_ins)
+	if jumped or selection.revision != tileset.revision or _is_stale(ahead, lens):
+		_select(ahead, lens, stand_ins, not must_aim)
+	if must_aim:
+		aim(CULL_STEP)
 	return jumped
 
 
-# Godot would cull a tile against the far plane. So each is given its box as scaled toward the eye,
-# which is seen in the same directions, and Godot culls that for every camera within `slack`.
+# Has Godot draw each tile for every camera that is within `slack` far planes and looks toward it.
 func aim(slack: float) -> void:
 	_cull_eye = _eye
 	_slack = slack * _far
 	for tile: Tile in _draws:
-		_aim(tile, _draws[tile].instance)
+		_aim(tile, _draws[tile])
 
 
 func restyle(layers: int, uses_sectors: bool) -> void:
 	_layers = layers
-	_uses_sectors = uses_sectors
+	if uses_sectors != _uses_sectors:
+		_uses_sectors = uses_sectors
+		_slack = 0.0
+	_measure()
+	_spare.clear()
 	for tile: Tile in _draws:
-		_style(tile)
-		_aim(tile, _draws[tile].instance)
+		_set_shader(tile, _draws[tile])
+		_style(_draws[tile])
 
 
 func set_uniform(uniform: StringName, value: Variant) -> void:
-	for draw: Draw in _draws.values():
+	for draw: Draw in _draws.values() + _spare:
 		draw.material.set_shader_parameter(uniform, value)
 
 
 # Draws no pixel, but has Godot compile now the shader that the first cross-fade would wait for.
 func warm_up() -> Draw:
-	if _draws.is_empty() or "MASKED" not in _look.defines:
-		return null
-	var draw := Draw.new(_draws.values()[0].mesh, Draw.Order.TILE, _scenario)
-	draw.set_shader(Look.shader(Look.TILE, _look.defines + ["DISCARDS"]))
-	RenderingServer.instance_set_layer_mask(draw.instance, _layers)
-	RenderingServer.instance_set_custom_aabb(
-		draw.instance, _placement * AABB(_eye, Vector3.ZERO).grow(_far)
-	)
+	var draw := _new_draw()
+	draw.set_shader(_look.discarding)
+	draw.set_meshlets(Vector2i(0, 1))
+	draw.material.set_shader_parameter(&"reach", Vector4(0.0, 0.0, 0.0, -1.0))
+	var box := AABB(_eye, Vector3.ZERO).grow(_far)
+	RenderingServer.instance_set_custom_aabb(draw.instance, box)
 	return draw
 
 
 func fade(seconds: float) -> void:
-	for tile: Tile in _fades.keys():
-		_fades[tile] += seconds / FADE_SECONDS
-		if _fades[tile] >= 1.0:
+	for tile: Tile in fades.keys():
+		var progress: float = fades[tile] + seconds / FADE_SECONDS
+		if progress >= 1.0:
 			_end_fade(tile)
 		else:
-			_set_fade(tile)
+			fades[tile] = progress
+			var signed := progress if _shown.has(tile) else -progress
+			_draws[tile].material.set_shader_parameter(&"fade", signed)
+
+
+func _measure() -> void:
+	var start: float = _look.uniforms.start / _unit
+	if start != _start:
+		_slack = 0.0
+	_start = start
+	_far = _look.uniforms.far / _unit
 
 
 func _is_stale(ahead: Vector3, lens: Vector2) -> bool:
@@ -134,7 +146,7 @@ func _is_stale(ahead: Vector3, lens: Vector2) -> bool:
 	return lens.x > 1.0 and ahead.angle_to(selection.ahead) + lens.y > selection.half_angle
 
 
-func _select(ahead: Vector3, lens: Vector2, stand_ins: bool) -> void:
+func _select(ahead: Vector3, lens: Vector2, stand_ins: bool, aims: bool) -> void:
 	var before := selection
 	selection = Selection.new()
 	selection.eye = _eye
@@ -143,101 +155,124 @@ func _select(ahead: Vector3, lens: Vector2, stand_ins: bool) -> void:
 	selection.half_angle = lens.y + TURN_STEP
 	selection.select(tileset, before, _shown, stand_ins)
 	tileset.report(_id, selection)
-	_revision = tileset.revision
+	if not before or selection.tiles != before.tiles or _clock != tileset.clock:
+		_clock = tileset.clock
+		_switch(aims)
+	_is_catching_up = _is_catching_up and not selection.wanted.is_empty()
+
+
+func _switch(aims: bool) -> void:
 	var going := _shown
 	var coming: Array[Tile] = []
 	_shown = {}
 	for tile in selection.tiles:
-		_shown[tile] = true
-		if not going.erase(tile):
+		_shown[tile] = tile.uniforms
+		if not going.has(tile):
 			coming.append(tile)
-		elif not _draws.has(tile) or _draws[tile].mesh != tile.mesh:
-			_put(tile)
-	_switch(going.keys(), coming)
-	_is_catching_up = _is_catching_up and not selection.wanted.is_empty()
-
-
-func _switch(going: Array, coming: Array[Tile]) -> void:
+		elif not is_same(going[tile], tile.uniforms):
+			_put(tile, aims)
+		going.erase(tile)
 	# Three LODs of one place cannot share its pixels.
-	if _is_catching_up or (going + coming).any(func(tile: Tile) -> bool: return tile in _fades):
-		for tile: Tile in _fades.keys():
-			if tile in going:
-				_fades.erase(tile)
-			else:
-				_end_fade(tile)
-	var fades := not _is_catching_up and going and coming
+	if (
+		_is_catching_up
+		or (going.keys() + coming).any(func(tile: Tile) -> bool: return tile in fades)
+	):
+		fades.keys().map(_end_fade)
+	var is_gradual := not _is_catching_up and going and coming
 	for tile: Tile in going:
-		if fades and _draws.has(tile):
-			_fades[tile] = 0.0
-			_style(tile)
+		if is_gradual and _draws.has(tile):
+			fades[tile] = 1e-6
+			_set_shader(tile, _draws[tile])
 		else:
-			_draws.erase(tile)
+			_drop(tile)
 	for tile in coming:
-		if fades and tile.mesh:
-			_fades[tile] = 0.0
-		_put(tile)
+		if is_gradual:
+			fades[tile] = 1e-6
+		_put(tile, aims)
 
 
-func _put(tile: Tile) -> void:
-	if not tile.mesh:
-		_draws.erase(tile)
-		_fades.erase(tile)
+func _put(tile: Tile, aims: bool) -> void:
+	if tile.lists[-1].y == 0:
+		_drop(tile)
 		return
-	var draw := Draw.new(
-		tile.mesh, Draw.Order.BLENDED if tile.blended else Draw.Order.TILE, _scenario
-	)
-	_draws[tile] = draw
-	RenderingServer.instance_set_transform(draw.instance, _placement)
+	if not _draws.has(tile):
+		_draws[tile] = _spare.pop_back() if _spare else _new_draw()
+	var draw: Draw = _draws[tile]
+	_set_shader(tile, draw)
+	draw.set_uniforms(tile.uniforms)
+	draw.lists = tile.lists
+	draw.material.render_priority = Draw.Order.BLENDED if tile.blended else Draw.Order.TILE
 	# Transparent things are drawn from the back. Opaque tiles go from the front, to be shaded once.
 	var distance := _eye.distance_to((tile.low + tile.high) / 2.0)
-	RenderingServer.instance_set_pivot_data(
-		draw.instance, -distance if tile.blended else distance, false
-	)
-	_style(tile)
-	draw.set_uniforms(tile.page)
-	_aim(tile, draw.instance)
+	var offset := -distance if tile.blended else distance
+	RenderingServer.instance_set_pivot_data(draw.instance, offset, false)
+	if aims:
+		_aim(tile, draw)
 
 
-func _style(tile: Tile) -> void:
-	var draw: Draw = _draws[tile]
-	_set_shader(tile)
+func _drop(tile: Tile) -> void:
+	fades.erase(tile)
+	if _draws.has(tile):
+		_spare.append(_draws[tile])
+		RenderingServer.instance_set_visible(_spare[-1].instance, false)
+		_draws.erase(tile)
+
+
+func _new_draw() -> Draw:
+	var draw := Draw.new(null, Draw.Order.TILE, _scenario)
+	RenderingServer.instance_set_transform(draw.instance, _placement)
+	_style(draw)
+	return draw
+
+
+func _style(draw: Draw) -> void:
 	draw.set_uniforms(_look.uniforms)
 	draw.set_uniforms(tileset.uniforms)
 	RenderingServer.instance_set_layer_mask(draw.instance, _layers)
 
 
-func _set_shader(tile: Tile) -> void:
-	var defines := [] + _look.defines
-	if tile.discards or tile.blended or _fades.has(tile) or "MASKED" not in defines:
-		defines.append("DISCARDS")
+func _set_shader(tile: Tile, draw: Draw) -> void:
 	if tile.blended:
-		defines.append("BLENDED")
-	_draws[tile].set_shader(Look.shader(Look.TILE, defines))
-	_set_fade(tile)
-
-
-func _set_fade(tile: Tile) -> void:
-	var progress: float = maxf(_fades.get(tile, 1.0), 1e-6)
-	_draws[tile].material.set_shader_parameter(&"fade", progress if _shown.has(tile) else -progress)
+		draw.set_shader(_look.blending)
+	else:
+		draw.set_shader(_look.discarding if tile.discards or fades.has(tile) else _look.plain)
+	var progress: float = fades.get(tile, 1.0)
+	draw.material.set_shader_parameter(&"fade", progress if _shown.has(tile) else -progress)
 
 
 func _end_fade(tile: Tile) -> void:
-	_fades.erase(tile)
+	fades.erase(tile)
 	if _shown.has(tile):
-		_set_shader(tile)
+		_set_shader(tile, _draws[tile])
 	else:
-		_draws.erase(tile)
+		_drop(tile)
 
 
-func _aim(tile: Tile, instance: RID) -> void:
+# Godot would cull a tile against the far plane. So its box is that of the tile as projected onto a
+# sphere round the eye, which is seen in the same directions, and is too far off for the player's
+# lamps: Compatibility draws a thing again for each one with shadows that reaches its box.
+func _aim(tile: Tile, draw: Draw) -> void:
 	var low := tile.low - _cull_eye
 	var high := tile.high - _cull_eye
-	var scale := minf(0.95 * _far / low.abs().max(high.abs()).length(), 1.0)
-	var box := AABB(_cull_eye + low * scale, (high - low) * scale)
-	RenderingServer.instance_set_custom_aabb(instance, box.grow(_slack))
-	if tile.has_sectors:
-		var toward := -(low + high)
-		var sector := (
-			posmod(floori(atan2(toward.y, toward.x) * 4.0 / PI), 8) if _uses_sectors else -1
-		)
-		RenderingServer.instance_geometry_set_lod_bias(instance, Assembly.lod_bias(sector))
+	var list := draw.lists[-1]
+	if _uses_sectors and draw.lists.size() > 1:
+		list = draw.lists[posmod(floori(atan2(-low.y - high.y, -low.x - high.x) * 4.0 / PI), 8)]
+	var nearest := low.max(-high).maxf(0.0)
+	var farthest := high.max(-low)
+	var shows := list.y > 0 and farthest.length() + _slack > _start
+	RenderingServer.instance_set_visible(draw.instance, shows)
+	if shows:
+		draw.set_meshlets(list)
+		var least := Vector3.ONE * nearest.length_squared() - nearest * nearest
+		var most := Vector3.ONE * farthest.length_squared() - farthest * farthest
+		low = _reach_along_axes(-low, least, most)
+		var box := AABB(_cull_eye - low, low + _reach_along_axes(high, least, most))
+		RenderingServer.instance_set_custom_aabb(draw.instance, box.grow(_slack))
+
+
+# How far three sides of a box reach once projected. For each axis, `least` and `most` bound the
+# squared distance of the box from it.
+func _reach_along_axes(sides: Vector3, least: Vector3, most: Vector3) -> Vector3:
+	var squares := sides * sides + most + sides.sign().maxf(0.0) * (least - most)
+	var lengths := Vector3(sqrt(squares.x), sqrt(squares.y), sqrt(squares.z))
+	return sides / (lengths / (CULL_RADIUS * _far)).maxf(1.0)

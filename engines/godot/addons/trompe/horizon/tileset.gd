@@ -1,14 +1,16 @@
 @tool
 extends RefCounted
-# Trees of tiles, whose meshes are built when a view asks for them. A subclass says what they hold.
+# Trees of tiles, which are built when a view asks for them. A subclass says what they hold.
 
-const Assembly := preload("assembly.gd")
+const Batch := preload("batch.gd")
+const Texels := preload("texels.gd")
 const Tile := preload("tile.gd")
-# Of meshes and pages that no view draws, but which a cut or a turn back may want again.
-const SPARE_BYTES := 48 << 20
-const BUILDS_BETWEEN_RELEASES := 4
-# In microseconds: a step of an upload can take this long, so it mostly gets a frame to itself.
-const UPLOAD := 600
+# In microseconds: an upload can take this long, so it waits for a frame that has the time.
+const UPLOAD := 700
+
+# Of tiles that no view draws, but which one may want soon. It is half of the 200 MB that a horizon
+# may take, and leaves the rest to the tiles that are drawn and the meshes that they share.
+static var spare_bytes := 100_000_000
 
 var roots: Array[Tile] = []
 # From the tiles' frame to the world.
@@ -19,59 +21,63 @@ var uniforms := {}
 var builds_stand_ins := true
 # It changes whenever a view should select again.
 var revision := 0
-# Each view's last selection, by the view's instance ID.
-var selections := {}
 # How many tiles it has built.
 var clock := 0
+var size_in_bytes := 0
 
+# Each view's last selection, by the view's instance ID.
+var _selections := {}
 var _built := {}
+# What the views wait for, the most urgent last.
+var _wanted: Array[Tile] = []
+var _overdue: Array[Tile] = []
+# What to build when nothing is wanted, while there is room. The last goes first.
+var _ahead: Array[Tile] = []
+# The one that is being built, and what it holds so far.
 var _tile: Tile
-var _assembly: Assembly
-var _is_gathered := false
-var _queue: Array[Tile] = []
+var _batch: Batch
 
 
 # Notes what a view draws and waits for. A null selection says that the view is gone.
 func report(view: int, selection: RefCounted) -> void:
-	selections[view] = selection
+	_selections[view] = selection
 	if not selection:
-		selections.erase(view)
-	_queue.clear()
-	for each: RefCounted in selections.values():
-		_queue.append_array(each.wanted)
+		_selections.erase(view)
+	_wanted.clear()
+	_overdue.clear()
+	for each: RefCounted in _selections.values():
+		_wanted.append_array(each.wanted)
+		_overdue.append_array(each.overdue)
 
 
-func count_wanted() -> int:
-	return _queue.size() + int(_tile != null and _tile not in _queue)
+# The tiles that views wait for. Each counts until the view has selected again, and shows it.
+func count_pending() -> int:
+	var count := 0
+	for selection: RefCounted in _selections.values():
+		count += selection.wanted.size()
+	return count
 
 
 # Builds until the clock of Time.get_ticks_usec() reaches the deadline.
 func build(deadline: int) -> void:
 	var has_worked := false
-	while (_tile or _queue) and Time.get_ticks_usec() < deadline:
-		if _tile and _is_gathered and has_worked and deadline - Time.get_ticks_usec() < UPLOAD:
-			return
-		has_worked = true
+	while (_tile or _wanted or _ahead) and Time.get_ticks_usec() < deadline:
 		if not _tile:
-			_begin(_queue.pop_back())
-		elif not _is_gathered:
-			_is_gathered = _gather(deadline)
-		elif _assembly.upload_step():
+			_begin(_wanted[-1] if _wanted else _ahead.pop_back())
+		elif _gather(deadline):
+			if has_worked and deadline - Time.get_ticks_usec() < UPLOAD:
+				return
 			_finish()
-
-
-func size_in_bytes() -> int:
-	var sum := 0
-	for tile: Tile in _built:
-		sum += tile.size_in_bytes
-	return sum
+		has_worked = true
 
 
 func _begin(tile: Tile) -> void:
-	if not tile.is_current:
+	if tile.is_current:
+		_wanted.erase(tile)
+		revision += 1
+	else:
 		_tile = tile
-		_assembly = Assembly.new()
-		_is_gathered = false
+		_batch = Batch.new()
 		_prepare()
 
 
@@ -80,50 +86,55 @@ func _prepare() -> void:
 	pass
 
 
-# Virtual: adds some of what `_tile` holds to `_assembly`. Gives whether that was the last.
+# Virtual: adds some of what `_tile` holds to `_batch`. Gives true if nothing was left.
 func _gather(_deadline: int) -> bool:
 	return true
 
 
-func _finish() -> void:
-	_tile.mesh = _assembly.mesh if _assembly.mesh.get_surface_count() else null
-	_tile.discards = _tile.discards or _assembly.discards
-	_tile.has_sectors = _assembly.has_sectors
-	_tile.size_in_bytes = _assembly.size_in_bytes
-	_tile.is_built = true
+# `more` holds textures that a subclass has made for it, and `bytes` their size.
+func _finish(more := {}, bytes := 0) -> void:
+	_release(_tile)
+	_tile.discards = _tile.discards or _batch.discards
+	_tile.lists = _batch.finish()
+	_tile.uniforms = more.merged({&"batch": Texels.texture(_batch.texels, Batch.WIDTH)})
+	_tile.size_in_bytes = _batch.texels.size() + bytes
 	_tile.is_current = true
 	clock += 1
-	_tile.built_at = clock
 	_tile.last_used = clock
 	_built[_tile] = true
+	size_in_bytes += _tile.size_in_bytes
+	_wanted.erase(_tile)
 	_tile = null
-	_assembly = null
-	revision += 1
-	if clock % BUILDS_BETWEEN_RELEASES == 0:
+	_batch = null
+	# An edit's tiles are shown together, which spares the views a selection for each.
+	if builds_stand_ins or not _wanted or _wanted[-1] not in _overdue:
+		revision += 1
+	if size_in_bytes > spare_bytes:
+		_ahead.clear()
 		_release_spare()
 
 
 # The least recently used go first. Roots stay, so that something can always stand in.
 func _release_spare() -> void:
-	for selection: RefCounted in selections.values():
+	for selection: RefCounted in _selections.values():
 		for tile: Tile in selection.needed:
 			tile.last_used = clock
 	var spare: Array[Tile] = []
 	var bytes := 0
 	for tile: Tile in _built:
-		if (
-			tile.last_used <= clock - BUILDS_BETWEEN_RELEASES
-			and not (builds_stand_ins and tile in roots)
-		):
+		if tile.last_used < clock and not (builds_stand_ins and tile in roots):
 			spare.append(tile)
 			bytes += tile.size_in_bytes
-	if bytes > SPARE_BYTES:
+	if bytes > spare_bytes:
 		spare.sort_custom(func(a: Tile, b: Tile) -> bool: return a.last_used > b.last_used)
-	while bytes > SPARE_BYTES:
+	while bytes > spare_bytes:
 		bytes -= spare[-1].size_in_bytes
 		_release(spare.pop_back())
 
 
 func _release(tile: Tile) -> void:
 	_built.erase(tile)
-	tile.release()
+	size_in_bytes -= tile.size_in_bytes
+	tile.size_in_bytes = 0
+	tile.is_current = false
+	tile.uniforms = {}

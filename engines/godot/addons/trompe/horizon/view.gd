@@ -8,6 +8,7 @@ const Draw := preload("draw.gd")
 const Lens := preload("../lens.gd")
 const Look := preload("look.gd")
 const SkyMesh := preload("sky_mesh.gd")
+const Source := preload("source.gd")
 const TileDraws := preload("tile_draws.gd")
 # In far planes: cameras this near to the eye draw its tiles, and no others do.
 const REACH := 0.25
@@ -51,10 +52,12 @@ func update(camera: Camera3D, pose: Transform3D, far: float, layers: int, waits:
 	for tiles in _tiles:
 		tiles.fade(seconds)
 		var hurries := waits or _frames == 0
-		if tiles.follow(pose, lens, far, not hurries) and hurries:
-			tiles.tileset.build((1 << 62) if waits else now + Content.LOADING)
-			tiles.follow(pose, lens, far, true)
-		if is_new_look and not _warm_up:
+		if tiles.follow(pose, lens, not hurries) and hurries:
+			tiles.tileset.build(
+				Source.NO_DEADLINE if waits else Time.get_ticks_usec() + Content.LOADING
+			)
+			tiles.follow(pose, lens, true)
+		if is_new_look and _look.plain != _look.discarding:
 			_warm_up = tiles.warm_up()
 	_backdrop.follow_sky()
 	_last_frame = now
@@ -64,7 +67,7 @@ func update(camera: Camera3D, pose: Transform3D, far: float, layers: int, waits:
 func count_fading() -> int:
 	var count := 0
 	for tiles in _tiles:
-		count += tiles.count_fading()
+		count += tiles.fades.size()
 	return count
 
 
@@ -111,9 +114,7 @@ func _restyle(camera: Camera3D, far: float, layers: int, corner: float) -> bool:
 	if sea != null:
 		uniforms[&"sea_color"] = sea
 		uniforms[&"sea_height"] = (_horizon.global_transform * (Vector3.UP * _horizon.sea_height)).y
-	var lit: bool = _horizon._is_lit()
-	content.prepare_for(Look.is_flat_for(_horizon, lit), lit)
-	lit = lit and not content.lacks_pages()
+	var lit: bool = _horizon.lit and content.has_color
 	var changed := _look.update(_horizon, camera, lit, sky != null, uniforms)
 	var style := [layers, _look.is_flat and not content.names.hides_any(), sky]
 	if not changed and style == _style:

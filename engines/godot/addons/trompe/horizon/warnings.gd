@@ -22,7 +22,7 @@ static func of(horizon: Node3D, names: Names, camera: Camera3D) -> PackedStringA
 		if not lit and not horizon.override_color:
 			found.append(_on_fog(environment, camera.far))
 		var far := camera.far / Lens.unit_of(horizon.global_transform)
-		for data: Resource in horizon._bakes():
+		for data: Resource in horizon._loaded().bakes:
 			found.append(_on_distance(data.get_distance(), far / Lens.unit_of(data._level_to_node)))
 		var needs_sky: bool = horizon.haze > 0.0 and not horizon.override_haze_color
 		if needs_sky and Lens.skyline_of(environment) == null:

@@ -8,31 +8,36 @@ const Source := preload("../horizon/source.gd")
 # Of a model's size: how far its bounds may be from those of a mesh that it stands for.
 const TOLERANCE := 0.15
 
+# By name: a list of shapes, each with its matrix in the tiles' frame.
+var models := {}
+
 var _source: Source
+# While it is read.
+var _vertices: PackedByteArray
+var _discards: bool
 var _shapes := {}
-var _models := {}
 
 
 # `source` may be null.
 func _init(source: Source) -> void:
 	_source = source
-	for name: String in source.facts.kit.models if source else []:
-		_models[name] = source.facts.kit.models[name].map(_placed)
+	if not source:
+		return
+	_vertices = source.inflate("vertices")
+	_discards = source.inflate("vertex_one_sided").has(255)
+	for name: String in source.facts.kit.models:
+		models[name] = source.facts.kit.models[name].map(_placed)
+	_vertices.clear()
 	# Godot changes some characters of a node's name as it imports it.
-	for name: String in _models.keys():
-		_models.get_or_add(name.validate_node_name(), _models[name])
-
-
-# A list of shapes, each with its matrix in the tiles' frame. Null if there is no such model.
-func model(name: String) -> Variant:
-	return _models.get(name)
+	for name: String in models.keys():
+		models.get_or_add(name.validate_node_name(), models[name])
 
 
 # The first of these models that has about these bounds, in Godot's axes. Or else null.
 func model_like(names: Array, box: AABB) -> Variant:
 	var wanted := Source.Z_UP.inverse() * box
 	for name: String in names:
-		var pieces: Array = _models.get(name, [])
+		var pieces: Array = models.get(name, [])
 		if pieces:
 			var found: AABB = pieces[0][1] * pieces[0][0].box
 			for piece: Array in pieces:
@@ -51,7 +56,7 @@ func _placed(piece: Dictionary) -> Array:
 		var shape := Shape.new()
 		shape.lods.assign(facts.meshes.map(_source.mesh))
 		shape.distances = PackedFloat32Array(facts.distances)
-		shape.box = Columns.bounds(shape.lods[0].vertices)
+		shape.box = Columns.bounds(_source.vertices_of(facts.meshes[0], _vertices))
+		shape.discards = _discards
 		_shapes[piece.shape] = shape
-	var matrix := PackedFloat32Array(piece.matrix).to_byte_array()
-	return [_shapes[piece.shape], Columns.transforms(matrix)[0]]
+	return [_shapes[piece.shape], Source.transform_of(piece.matrix)]

@@ -2,11 +2,11 @@
 extends RefCounted
 # Reads the game's own meshes as they are, and keeps small copies of their textures on one page.
 
-const Batch := preload("../horizon/batch.gd")
 const Columns := preload("../horizon/columns.gd")
 const Lens := preload("../lens.gd")
 const Shape := preload("shape.gd")
 const Source := preload("../horizon/source.gd")
+const Texels := preload("../horizon/texels.gd")
 # In texels. The page holds 64 textures, and any more give only their mean colour.
 const SLOT := 128
 const SLOTS_ACROSS := 8
@@ -14,7 +14,7 @@ const SLOTS_ACROSS := 8
 const MARGIN := 4
 
 # What the shaders need of it.
-var uniforms := {"own_color": ImageTexture.new(), "has_cutouts": true}
+var uniforms := {"own_page": Texture2DArray.new(), "has_cutouts": true}
 
 # Weak references to shapes, by their mesh, surface and material.
 var _shapes := {}
@@ -36,7 +36,7 @@ static func count_triangles(mesh: Mesh, surface: int) -> int:
 
 
 # The colour that multiplies all of a surface.
-static func color_of(material: Material) -> Color:
+static func _color_of(material: Material) -> Color:
 	if material is BaseMaterial3D:
 		return material.albedo_color
 	for uniform: StringName in (
@@ -82,52 +82,50 @@ func _read(mesh: Mesh, surface: int, material: Material) -> Shape:
 	var corners := PackedInt32Array(
 		arrays[Mesh.ARRAY_INDEX] if arrays[Mesh.ARRAY_INDEX] else range(count)
 	)
-	var batch := Batch.new()
-	batch.vertices = arrays[Mesh.ARRAY_VERTEX] * Source.Z_UP
-	batch.triangles = Columns.triangles(
-		corners.slice(0, corners.size() - corners.size() % 3).to_byte_array()
-	)
-	batch.tags.resize(count)
+	corners.resize(corners.size() - corners.size() % 3)
+	# As in a horizon file.
+	var columns := {"vertices": Columns.bytes_of(arrays[Mesh.ARRAY_VERTEX] * Source.Z_UP)}
 	if arrays[Mesh.ARRAY_NORMAL]:
-		batch.normals = arrays[Mesh.ARRAY_NORMAL] * Source.Z_UP
-	var shape := Shape.new()
+		columns["vertex_normal"] = Columns.bytes_of(arrays[Mesh.ARRAY_NORMAL] * Source.Z_UP)
 	var standard := material as BaseMaterial3D
-	if (
-		arrays[Mesh.ARRAY_COLOR]
-		and material
-		and (not standard or standard.vertex_color_use_as_albedo)
-	):
-		batch.colors = _packed(arrays[Mesh.ARRAY_COLOR], standard and standard.vertex_color_is_srgb)
+	var uses_colors := material and (not standard or standard.vertex_color_use_as_albedo)
+	if uses_colors and arrays[Mesh.ARRAY_COLOR]:
+		var are_srgb := standard and standard.vertex_color_is_srgb
+		columns["vertex_color"] = _packed(arrays[Mesh.ARRAY_COLOR], are_srgb)
+	var shape := Shape.new()
+	shape.color = Color(_color_of(material), 1.0)
 	if standard:
-		shape.is_blended = standard.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA
-		_dress(batch, standard, arrays[Mesh.ARRAY_TEX_UV])
-		# Leaves are often blended, and are nearly solid from afar.
-		shape.is_blended = shape.is_blended and not batch.discards
-	shape.lods = [batch]
+		_dress(shape, columns, standard, arrays)
+	shape.texels = Texels.triangles(corners.to_byte_array())
+	shape.own_triangles = shape.texels.size() >> 4
+	shape.texels.append_array(Texels.vertices(columns, 3))
+	shape.lods = [Vector3i(-3 * count, -3 * count - shape.own_triangles, shape.own_triangles)]
 	shape.box = Source.Z_UP.inverse() * mesh.get_aabb()
-	shape.own_triangles = batch.triangles.size()
 	return shape
 
 
-func _dress(batch: Batch, material: BaseMaterial3D, uvs: Variant) -> void:
+func _dress(shape: Shape, columns: Dictionary, material: BaseMaterial3D, arrays: Array) -> void:
+	var count: int = arrays[Mesh.ARRAY_VERTEX].size()
 	var see_through := material.transparency != BaseMaterial3D.TRANSPARENCY_DISABLED
-	var flags := 255.0 - material.albedo_color.clamp().a8 if see_through else 0.0
-	if material.shading_mode == BaseMaterial3D.SHADING_MODE_UNSHADED:
-		flags += Batch.UNSHADED
-	batch.tags.fill(Vector3(0.0, flags, 0.0))
+	shape.color.a = material.albedo_color.a if see_through else 1.0
+	shape.is_blended = material.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA
+	shape.is_unlit = material.shading_mode == BaseMaterial3D.SHADING_MODE_UNSHADED
 	if material.emission_enabled and not material.emission_texture:
 		var light := material.emission.srgb_to_linear() * material.emission_energy_multiplier
-		batch.emission = _filled(light.linear_to_srgb(), batch.vertices.size())
+		columns["vertex_emission"] = _filled(light.linear_to_srgb(), count)
 	if not material.albedo_texture:
 		return
 	var found := _texture(material.albedo_texture, see_through)
+	var uvs: Variant = arrays[Mesh.ARRAY_TEX_UV]
 	var tiling := Transform2D(0.0, _xy(material.uv1_scale), 0.0, _xy(material.uv1_offset))
 	var placed: PackedVector2Array = tiling * uvs if uvs and not material.uv1_triplanar else []
 	if found.place and placed and _is_within_one_copy(placed):
-		batch.uvs = found.place * placed
-		batch.discards = see_through and material.albedo_color.a > 0.5 and found.has_holes
-	elif batch.colors.is_empty():
-		batch.colors = _filled(found.mean, batch.vertices.size())
+		columns["vertex_uv"] = Columns.bytes_of(found.place * placed)
+		shape.discards = see_through and material.albedo_color.a > 0.5 and found.has_holes
+		# Leaves are often blended, and are nearly solid from afar.
+		shape.is_blended = shape.is_blended and not shape.discards
+	elif "vertex_color" not in columns:
+		columns["vertex_color"] = _filled(Color(found.mean, 1.0), count)
 
 
 func _texture(texture: Texture2D, keeps_alpha: bool) -> Dictionary:
@@ -154,7 +152,7 @@ func _texture(texture: Texture2D, keeps_alpha: bool) -> Dictionary:
 	return _textures[key]
 
 
-# Gives the transform from its UVs to those of a Batch.
+# Gives the transform from its UVs to those of a horizon file.
 func _put_on_page(image: Image) -> Transform2D:
 	var pitch := SLOT + 2 * MARGIN
 	var side := pitch * SLOTS_ACROSS
@@ -169,9 +167,9 @@ func _put_on_page(image: Image) -> Transform2D:
 	corner += Vector2i.ONE * MARGIN
 	_page.blit_rect(image, Rect2i(0, 0, SLOT, SLOT), corner)
 	_page.generate_mipmaps()
-	uniforms.own_color.set_image(_page)
+	uniforms.own_page.create_from_images([_page])
 	return Transform2D(
-		0.0, Vector2.ONE * SLOT / side, 0.0, Vector2(corner) / side + Vector2(3.0, 0.0)
+		0.0, Vector2.ONE * SLOT / side, 0.0, Vector2(corner) / side + Vector2(2.0, 0.0)
 	)
 
 
@@ -181,7 +179,7 @@ static func _is_within_one_copy(uvs: PackedVector2Array) -> bool:
 	return numbers[0] > -0.01 and numbers[-1] < 1.01
 
 
-static func _packed(colors: PackedColorArray, are_srgb: bool) -> PackedFloat32Array:
+static func _packed(colors: PackedColorArray, are_srgb: bool) -> PackedByteArray:
 	var image := Image.create_from_data(
 		1, colors.size(), false, Image.FORMAT_RGBAF, colors.to_byte_array()
 	)
@@ -189,14 +187,14 @@ static func _packed(colors: PackedColorArray, are_srgb: bool) -> PackedFloat32Ar
 	# Compatibility takes them for sRGB either way.
 	if not are_srgb and not Lens.is_opengl():
 		image.linear_to_srgb()
-	return Columns.colors(image.get_data())
+	return image.get_data()
 
 
-static func _filled(color: Color, count: int) -> PackedFloat32Array:
-	var values := Columns.colors(PackedInt32Array([color.clamp().to_abgr32()]).to_byte_array())
+static func _filled(color: Color, count: int) -> PackedByteArray:
+	var values := PackedInt32Array()
 	values.resize(count)
-	values.fill(values[0])
-	return values
+	values.fill(color.clamp().to_abgr32())
+	return values.to_byte_array()
 
 
 static func _xy(vector: Vector3) -> Vector2:

@@ -2,16 +2,20 @@
 extends RefCounted
 # What a game gave to set_part(): noted at once, and then read a placement at a time.
 
-const Batch := preload("../horizon/batch.gd")
 const Drawable := preload("../scene/drawable.gd")
 const Geometry := preload("../scene/geometry.gd")
 const Kit := preload("kit.gd")
+const Lens := preload("../lens.gd")
 const OwnShapes := preload("own_shapes.gd")
+const PartTiles := preload("part_tiles.gd")
 const Piece := preload("piece.gd")
+const Shape := preload("shape.gd")
 const Source := preload("../horizon/source.gd")
 const MOST_PLACEMENTS := 4096
 # Of meshes that are not in the kit. They have no LODs, so each is drawn however far off it is.
 const MOST_TRIANGLES := 20_000
+# As a logarithm: copies whose sizes differ by less than a quarter may share the larger one's LOD.
+const LIKE_IN_SIZE := 0.22
 const USAGE := (
 	"it must be a Node3D, a Mesh, a model's name, or an array of [name, transform] "
 	+ "or [name, transform, color]"
@@ -19,8 +23,10 @@ const USAGE := (
 
 # For tints.
 var names := []
-var name_index := 0
-var pieces: Array[Piece] = []
+# Once it is begun.
+var name_index := -1
+# The opaque ones and the blended ones, as PartTiles.put() takes them.
+var pieces := [{}, {}]
 var own_triangles := 0
 # Why it cannot be drawn, if so.
 var fault := ""
@@ -29,6 +35,9 @@ var fault := ""
 var _placements := []
 var _placement: Transform3D
 var _next := 0
+var _far: float
+# While it is read: its pieces by shape, leaf and size.
+var _alike := {}
 
 
 func _init(given: Variant, placement: Transform3D, horizon: Node3D) -> void:
@@ -58,30 +67,36 @@ func _init(given: Variant, placement: Transform3D, horizon: Node3D) -> void:
 
 func rewind() -> void:
 	_next = 0
-	pieces = []
+	name_index = -1
+	pieces = [{}, {}]
+	_alike.clear()
 	own_triangles = 0
 
 
-# Call it until it gives true.
-func read_step(kit: Kit, shapes: OwnShapes) -> bool:
-	if fault or _next == _placements.size():
-		return true
-	var next: Variant = _placements[_next]
-	_next += 1
-	if not _is_placement(next):
-		fault = USAGE
-	elif not (_placement * next[1]).is_finite():
-		fault = "a transform in it is not finite"
-	else:
-		var matrix: Transform3D = Source.Z_UP.inverse() * _placement * next[1] * Source.Z_UP
+# Gives whether it is read to its end.
+func read(kit: Kit, shapes: OwnShapes, far: float, deadline: int) -> bool:
+	_far = far
+	var to_tiles := Source.Z_UP.inverse() * _placement
+	while not fault and _next < _placements.size():
+		if Time.get_ticks_usec() >= deadline:
+			return false
+		var next: Variant = _placements[_next]
+		_next += 1
+		if not _is_placement(next):
+			fault = USAGE
+			break
+		var matrix: Transform3D = to_tiles * next[1] * Source.Z_UP
 		var color: Color = next[2] if next.size() > 2 else Color.WHITE
-		if next[0] is Drawable:
+		if not matrix.is_finite():
+			fault = "a transform in it is not finite"
+		elif next[0] is Drawable:
 			_read_mesh(next[0], matrix, color, kit, shapes)
-		elif kit.model(next[0]) == null:
-			fault = "no model in the horizon's kit is named '%s'" % next[0]
+		elif next[0] in kit.models:
+			_place(kit.models[next[0]], matrix, color)
 		else:
-			_place(kit.model(next[0]), matrix, color)
-	return false
+			fault = "no model in the horizon's kit is named '%s'" % next[0]
+	_alike.clear()
+	return true
 
 
 func _note(node: Node, placement: Transform3D) -> void:
@@ -130,13 +145,24 @@ func _read_mesh(
 		elif shape and not shape.box.is_finite():
 			fault = "a vertex in it is not finite"
 		elif shape and shape.own_triangles:
-			_place([[shape, Transform3D.IDENTITY]], matrix, color * OwnShapes.color_of(material))
+			_place([[shape, Transform3D.IDENTITY]], matrix, color)
 
 
 func _place(model: Array, matrix: Transform3D, color: Color) -> void:
-	var tag := Vector3(name_index, 0.0, Batch.tag_of(color))
 	for placed: Array in model:
-		pieces.append(Piece.new(placed[0], matrix * placed[1], tag))
+		var shape: Shape = placed[0]
+		var placement: Transform3D = matrix * placed[1]
+		var box := placement * shape.box
+		var stretch := Lens.unit_of(placement)
+		var place := PartTiles.place_of(box, _far)
+		var key := [shape, place, roundi(log(maxf(stretch, 1e-9)) / LIKE_IN_SIZE)]
+		var piece: Piece = _alike.get(key)
+		if not piece:
+			piece = Piece.new()
+			piece.shape = shape
+			_alike[key] = piece
+			pieces[int(shape.is_blended)].get_or_add(place, []).append(piece)
+		piece.add(placement, name_index, color, stretch, box)
 
 
 static func _uses_vertex_colors(material: Material) -> bool:
@@ -144,7 +170,7 @@ static func _uses_vertex_colors(material: Material) -> bool:
 
 
 static func _is_placement(item: Variant) -> bool:
-	if not item is Array or item.size() not in [2, 3] or not item[1] is Transform3D:
+	if not item is Array or item.size() < 2 or item.size() > 3 or not item[1] is Transform3D:
 		return false
 	var is_named: bool = item[0] is String or item[0] is StringName or item[0] is Drawable
 	return is_named and (item.size() == 2 or item[2] is Color)

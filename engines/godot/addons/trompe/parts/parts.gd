@@ -9,11 +9,14 @@ const Names := preload("../horizon/names.gd")
 const OwnShapes := preload("own_shapes.gd")
 const Part := preload("part.gd")
 const PartTiles := preload("part_tiles.gd")
-const Piece := preload("piece.gd")
 const Source := preload("../horizon/source.gd")
 const Tileset := preload("../horizon/tileset.gd")
 # Of meshes that are not in the kit, in all parts together. They take about 200 MB.
 const MOST_TRIANGLES := 1_000_000
+# In frames from the start of a round of edits: how long it takes in more, since a tile is then
+# built once for them all, and how long the next lets tiles that only change their LOD go first.
+const FRAMES_OF_EDITS := 3
+const PATIENCE := 8
 
 var _names: Names
 var _tilesets: Array[Tileset]
@@ -21,18 +24,18 @@ var _kit := Kit.new(null)
 var _shapes := OwnShapes.new()
 var _uniforms := _shapes.uniforms.duplicate()
 var _far := 0.0
+var _placement: Transform3D
 # Of the opaque parts and the blended ones, by whether they are the latter.
 var _trees := {}
-var _seen_at := -1
 # By key: the part that is in the trees, and the next one or else null, oldest first.
 var _parts := {}
 var _queue := {}
-var _reading: Part
-# By key: the number of leaves that do not show its last change yet.
+# The keys whose change is in the trees, and not yet on the screen.
 var _unseen := {}
 # The names of baked nodes that are removed or replaced.
 var _replaced := {}
 var _own_triangles := 0
+var _frames_of_round := PATIENCE
 
 
 # It adds its own to `tilesets`.
@@ -67,6 +70,7 @@ func restore_part(name: String) -> void:
 		push_warning("trompe: no baked node is named '%s', so none is put back." % name)
 		return
 	_replaced.erase(name)
+	_unseen.erase(name)
 	_names.set_hidden(name, false)
 	_enqueue(name, null)
 
@@ -77,48 +81,70 @@ func take_over(old: RefCounted) -> void:
 		if _is_baked(name):
 			_replace_baked(name)
 	_queue = old._parts.merged(old._queue, true)
+	for part: Part in _queue.values():
+		if part:
+			part.rewind()
+
+
+func is_pending(key: Variant) -> bool:
+	return key in _queue or key in _unseen
 
 
 func count_pending() -> int:
-	return _unseen.merged(_queue).size()
+	return _unseen.size() + _queue.size()
 
 
-# Call it before each frame. `far` is the camera's, or zero.
-func update(placement: Transform3D, far: float, deadline: int) -> void:
-	var revisions := 0
-	for tree: PartTiles in _trees.values():
-		tree.placement = placement * Source.Z_UP
-		revisions += tree.revision * int(not tree.selections.is_empty())
-	if _unseen and (revisions != _seen_at or revisions == 0):
-		_note_seen()
-	_seen_at = revisions
+# `far` is the camera's, or zero.
+func place(placement: Transform3D, far: float) -> void:
+	_placement = placement * Source.Z_UP
 	if _far == 0.0:
 		_far = far / Lens.unit_of(placement)
-	if _queue.is_empty() or _far == 0.0:
+	for tree: PartTiles in _trees.values():
+		tree.placement = _placement
+
+
+# Parts are read at any time, but go into the trees in rounds, once the last is on the screen. So
+# each tile that is built is shown, however many edits follow.
+func work(deadline: int) -> void:
+	if _far == 0.0:
 		return
-	for key: Variant in _first_keys():
+	var is_shown := true
+	var is_idle := true
+	for tree: PartTiles in _trees.values():
+		is_shown = is_shown and tree.shows_edits()
+		is_idle = is_idle and tree.count_pending() == 0
+	if is_shown and _unseen:
+		_note_seen()
+	_frames_of_round += 1
+	if is_shown and _queue and (is_idle or _frames_of_round > PATIENCE):
+		_frames_of_round = 0
+	if _queue and _frames_of_round < FRAMES_OF_EDITS:
+		_take_in(deadline, true)
+		_frames_of_round = _frames_of_round if _queue else FRAMES_OF_EDITS
+		return
+	if is_shown:
+		_take_in((Time.get_ticks_usec() + deadline) >> 1, false)
+	for tree: PartTiles in _trees.values():
+		tree.build(deadline)
+	_take_in(deadline, false)
+
+
+# Reads parts, oldest first, and perhaps puts them into the trees.
+func _take_in(deadline: int, edits: bool) -> void:
+	var done := []
+	for key: Variant in _queue:
 		if not _read(_queue[key], deadline):
 			break
-		_apply(key, _queue[key], placement)
+		if edits:
+			_apply(key, _queue[key])
+			done.append(key)
+	for key: Variant in done:
 		_queue.erase(key)
-	for tree: PartTiles in _trees.values():
-		tree.commit()
-
-
-# More than a frame has time for. All of a long queue's would take long to list.
-func _first_keys() -> Array:
-	var keys := []
-	for key: Variant in _queue:
-		keys.append(key)
-		if keys.size() == 64:
-			break
-	return keys
 
 
 func _enqueue(key: Variant, part: Part) -> void:
-	if _reading and _queue.get(key) == _reading:
-		_names.remove(_reading.name_index)
-		_reading = null
+	if _queue.get(key) and _queue[key].name_index >= 0:
+		_names.remove(_queue[key].name_index)
 	_queue[key] = part
 	if not part and key not in _parts:
 		_queue.erase(key)
@@ -126,18 +152,14 @@ func _enqueue(key: Variant, part: Part) -> void:
 
 # Gives whether it is read to its end.
 func _read(part: Part, deadline: int) -> bool:
-	if part and part != _reading:
-		_reading = part
-		part.rewind()
+	if Time.get_ticks_usec() >= deadline:
+		return false
+	if part and part.name_index < 0:
 		part.name_index = _names.add(part.names) if part.names else _names.nameless
-	while Time.get_ticks_usec() < deadline:
-		if not part or part.read_step(_kit, _shapes):
-			_reading = null if part else _reading
-			return true
-	return false
+	return not part or part.read(_kit, _shapes, _far, deadline)
 
 
-func _apply(key: Variant, part: Part, placement: Transform3D) -> void:
+func _apply(key: Variant, part: Part) -> void:
 	var old: Part = _parts.get(key)
 	var total := (
 		_own_triangles + (part.own_triangles if part else 0) - (old.own_triangles if old else 0)
@@ -157,36 +179,27 @@ func _apply(key: Variant, part: Part, placement: Transform3D) -> void:
 	_parts[key] = part
 	if not part:
 		_parts.erase(key)
-	var count: int = _unseen.get(key, 0)
+	_unseen[key] = true
 	for is_blended: bool in [false, true]:
-		var pieces: Array[Piece] = []
-		for piece: Piece in part.pieces if part else []:
-			if piece.shape.is_blended == is_blended:
-				pieces.append(piece)
+		var pieces: Dictionary = part.pieces[int(is_blended)] if part else {}
 		if pieces or is_blended in _trees:
-			count += _tree(is_blended, placement).put(key, pieces)
-	_set_unseen(key, count)
+			_tree(is_blended).put(key, pieces)
 
 
 func _note_seen() -> void:
 	for tree: PartTiles in _trees.values():
-		for key: Variant in tree.take_seen():
-			_set_unseen(key, _unseen[key] - 1)
-
-
-func _set_unseen(key: Variant, count: int) -> void:
-	_unseen[key] = count
-	if count == 0:
-		_unseen.erase(key)
+		tree.tidy()
+	for key: Variant in _unseen:
 		if key in _parts and _is_baked(key):
 			_replace_baked(key)
+	_unseen.clear()
 
 
-func _tree(is_blended: bool, placement: Transform3D) -> PartTiles:
+func _tree(is_blended: bool) -> PartTiles:
 	if is_blended not in _trees:
 		var tree := PartTiles.new(_far, is_blended)
 		tree.uniforms = _uniforms.merged({"has_cutouts": not is_blended}, true)
-		tree.placement = placement * Source.Z_UP
+		tree.placement = _placement
 		_trees[is_blended] = tree
 		_tilesets.append(tree)
 	return _trees[is_blended]

@@ -1,26 +1,19 @@
 @tool
 extends RefCounted
-# One placed shape of a part, in the tiles' frame.
+# A part's copies of one shape that lie in one leaf and share a LOD, in the tiles' frame.
 
-const Assembly := preload("../horizon/assembly.gd")
-const Lens := preload("../lens.gd")
 const Shape := preload("shape.gd")
+const Texels := preload("../horizon/texels.gd")
 
 var shape: Shape
-var matrix: Transform3D
-# As in batch.gd.
-var tag: Vector3
+var instances := PackedByteArray()
+# The most that any of them is stretched.
+var stretch := 0.0
 var box: AABB
 
 
-func _init(p_shape: Shape, p_matrix: Transform3D, p_tag: Vector3) -> void:
-	shape = p_shape
-	matrix = p_matrix
-	tag = p_tag
-	box = matrix * shape.box
-
-
-# With the coarsest LOD that will do from this distance.
-func add_to(assembly: Assembly, distance: float) -> void:
-	var lod := shape.distances.bsearch(distance / Lens.unit_of(matrix), false) - 1
-	assembly.add(shape.lods[maxi(lod, 0)], matrix, tag)
+func add(matrix: Transform3D, name: int, color: Color, p_stretch: float, p_box: AABB) -> void:
+	box = box.merge(p_box) if instances else p_box
+	stretch = maxf(stretch, p_stretch)
+	color = shape.color * Color(color, 1.0)
+	instances.append_array(Texels.instance(matrix, name, color, shape.is_unlit))

@@ -2,12 +2,15 @@
 extends RefCounted
 # A mesh that parts place: a kit's with its LODs, or one of the game's as it is.
 
-const Batch := preload("../horizon/batch.gd")
-
-# Finest first, and the distance from which each will do.
-var lods: Array[Batch] = []
+# As Batch.add_run() takes them, finest first, and the distance from which each will do.
+var lods: Array[Vector3i] = []
 var distances := PackedFloat32Array([0.0])
 var box: AABB
 var is_blended := false
-# How many triangles it has, if it is the game's own.
+# Whether it may have one-sided or cut-out triangles.
+var discards := false
+# Of the game's own: its triangles and vertices, their count, and what its material adds.
+var texels := PackedByteArray()
 var own_triangles := 0
+var color := Color.WHITE
+var is_unlit := false

@@ -9,6 +9,7 @@
 // BLENDED   it is see-through.
 // SEA       it is the sea.
 #include "camera.gdshaderinc"
+#include "pulling.gdshaderinc"
 #include "../../fog.gdshaderinc"
 
 render_mode cull_disabled, shadows_disabled;
@@ -51,14 +52,14 @@ uniform float emission_scale = 1.0;
 uniform vec3 finish = vec3(1.0, 0.5, 0.0);
 uniform sampler2D finishes : filter_nearest, hint_default_transparent;
 varying flat vec3 own_finish;
-uniform sampler2D shared_emission : source_color, hint_default_black, filter_linear_mipmap, repeat_disable;
-uniform sampler2D own_emission : source_color, hint_default_black, filter_linear_mipmap, repeat_disable;
 varying vec3 albedo;
 varying vec3 emission;
 varying vec3 smooth_normal;
 #endif
-uniform sampler2D shared_color : source_color, filter_linear_mipmap, repeat_disable;
-uniform sampler2D own_color : source_color, filter_linear_mipmap, repeat_disable;
+// Colour, and perhaps a layer of emission. With these it has seven samplers, which is all that
+// Compatibility leaves free where there are sixteen.
+uniform sampler2DArray shared_page : source_color, filter_linear_mipmap, repeat_disable;
+uniform sampler2DArray own_page : source_color, filter_linear_mipmap, repeat_disable;
 
 varying flat vec4 tint;
 // The page: 0 for none, 1 for the shared one and 2 for the tile's. Then the side that must not be
@@ -74,14 +75,13 @@ vec3 to_srgb(vec3 light) {
 	return max(1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, 0.0);
 }
 
-vec3 bytes_of(uint bits) {
-	return vec3(uvec3(bits & 255u, (bits >> 8u) & 255u, (bits >> 16u) & 255u)) / 255.0;
-}
-
-// Beyond the second halving of a page, its charts mix.
-float mip_of(vec4 change, ivec2 size) {
-	vec4 texels = change * vec4(vec2(size), vec2(size));
-	return clamp(0.5 * log2(max(dot(texels.xy, texels.xy), dot(texels.zw, texels.zw))), 0.0, 2.0);
+// `change` is that of `uv` across a pixel. Beyond the second halving of a page, its charts mix.
+vec4 sampled(sampler2DArray page, vec2 uv, vec4 change, out vec3 glow) {
+	vec3 size = vec3(textureSize(page, 0));
+	vec4 texels = change * size.xyxy;
+	float mip = clamp(0.5 * log2(max(dot(texels.xy, texels.xy), dot(texels.zw, texels.zw))), 0.0, 2.0);
+	glow = size.z > 1.0 ? textureLod(page, vec3(uv, 1.0), mip).rgb : vec3(0.0);
+	return textureLod(page, vec3(uv, 0.0), mip);
 }
 
 void vertex() {
@@ -95,22 +95,21 @@ void vertex() {
 	kind = vec3(0.0);
 	opacity = sea_color.a;
 #else
-	// See batch.gd.
-	ivec2 name = ivec2(int(CUSTOM0.x) % 1024, int(CUSTOM0.x) / 1024);
-	int flags = int(CUSTOM0.y + 0.5);
+	Corner corner = pull(VERTEX_ID);
+	VERTEX = corner.position;
+	ivec2 name = ivec2(corner.name % 1024, corner.name / 1024);
 	int slot = int(255.0 * texelFetch(names, name, 0).r + 0.5);
-	shown = shown && slot < 255;
+	shown = shown && corner.exists && slot < 255;
 	if (has_ranges && name.y < textureSize(ranges, 0).y) {
 		vec4 range = texelFetch(ranges, name, 0);
 		float gap = length((MODELVIEW_MATRIX * vec4(range.xyz, 1.0)).xyz);
 		shown = shown && (range.w == 0.0 || gap < range.w);
 	}
 	tint = tints[min(slot, 32)];
-	opacity = 1.0 - float(flags & 255) / 255.0;
-	float front = sign(determinant(mat3(MODEL_MATRIX))) * ((flags & 512) > 0 ? -1.0 : 1.0);
-	float page = step(0.5, UV.x) + step(2.5, UV.x);
-	kind = vec3(page, (flags & 256) > 0 ? front : 0.0, float((flags & 1024) > 0));
-	UV.x -= 2.0 * page - 1.0;
+	opacity = corner.opacity;
+	float page = step(-0.5, corner.uv.x) + step(1.5, corner.uv.x);
+	kind = vec3(page, sign(determinant(mat3(MODEL_MATRIX))) * corner.front, float(corner.unlit));
+	UV = corner.uv - vec2(2.0 * page - 2.0, 0.0);
 #endif
 
 #if defined(LIT) && defined(SEA)
@@ -119,14 +118,14 @@ void vertex() {
 	own_finish = vec3(1.0, 0.5, 0.0);
 	smooth_normal = VIEW_MATRIX[1].xyz;
 #elif defined(LIT)
-	vec3 own = CUSTOM2.x == 0.0 ? vec3(1.0) : bytes_of(floatBitsToUint(CUSTOM2.x));
-	vec3 placed = 1.0 - bytes_of(uint(CUSTOM0.z));
+	vec3 own = corner.color;
+	vec3 placed = corner.instance_color;
 	// Compatibility converts colours itself.
 	albedo = OUTPUT_IS_SRGB ? own * placed : to_linear(own) * to_linear(placed);
-	emission = to_linear(bytes_of(floatBitsToUint(CUSTOM3.x)));
+	emission = to_linear(corner.emission);
 	vec4 listed = texelFetch(finishes, min(name, textureSize(finishes, 0) - 1), 0);
 	own_finish = mix(finish, listed.rgb, listed.a);
-	vec3 turned = mat3(MODELVIEW_MATRIX) * CUSTOM1.xyz;
+	vec3 turned = mat3(MODELVIEW_MATRIX) * corner.normal;
 	smooth_normal = turned / max(length(turned), 1e-18);
 #endif
 
@@ -151,17 +150,9 @@ void fragment() {
 #if defined(LIT) || defined(BLENDED) || defined(DISCARDS)
 	vec4 change = vec4(dFdx(UV), dFdy(UV));
 	if (kind.x == 1.0) {
-		float mip = mip_of(change, textureSize(shared_color, 0));
-		texel = textureLod(shared_color, UV, mip);
-#ifdef LIT
-		glow = textureLod(shared_emission, UV, mip).rgb;
-#endif
+		texel = sampled(shared_page, UV, change, glow);
 	} else if (kind.x == 2.0) {
-		float mip = mip_of(change, textureSize(own_color, 0));
-		texel = textureLod(own_color, UV, mip);
-#ifdef LIT
-		glow = textureLod(own_emission, UV, mip).rgb;
-#endif
+		texel = sampled(own_page, UV, change, glow);
 	}
 #endif
 
