@@ -43,8 +43,8 @@ log = logging.getLogger("trompe")
 class Screen(Protocol):
     """Where the tiles are drawn."""
 
-    def prepare(self, roots: list[Node], scenery: HorizonData) -> Callable[[], None]:
-        """On the editor's thread. The game's thread calls the result, to show them."""
+    def prepare(self, roots: list[Node], scenery: HorizonData) -> Callable[[], bool]:
+        """On the editor's thread. The game's thread calls the result until they are on show."""
 
     def hide(self, names: NDArray[np.bool_]) -> None:
         """Of the scenery that is on show."""
@@ -62,7 +62,7 @@ class _Change(NamedTuple):
 class _Update:
     """What the rounds since the last frame have made."""
 
-    show: Callable[[], None] | None = None
+    show: Callable[[], bool] | None = None
     scenery: HorizonData | None = None
     serials: dict[str, int] = field(default_factory=dict)
     """For each label, which of its changes this holds."""
@@ -88,6 +88,7 @@ class Editor:
         self._labels, self._serials = Labels(), itertools.count()
         self._pending: dict[str, int] = {}
         self._removals = Removals(file)
+        self._showing: _Update | None = None
         self._own_kit = Models(file) if file.kit else None
         self._lock = threading.Condition()
         """Guards what follows, and is never held for long."""
@@ -140,15 +141,16 @@ class Editor:
             self._lock.notify_all()
 
     def advance(self) -> None:
-        """Show the newest update, if there is one."""
-        if self._update is None:
+        """Do a frame's share of showing the newest update, if there is one."""
+        if self._update and not self._showing:
+            with self._lock:
+                self._showing, self._update = self._update, None
+        if not (update := self._showing) or (update.show and not update.show()):
             return
-        with self._lock:
-            update, self._update = self._update, None
-        if update.show and update.scenery:
-            update.show()
-            if self._removals.follow(update.scenery) | self._removals.add(update.replaced):
-                self._screen.hide(self._removals.hidden)
+        self._showing = None
+        removals = self._removals
+        if update.scenery and removals.follow(update.scenery) | removals.add(update.replaced):
+            self._screen.hide(removals.hidden)
         for label, serial in update.serials.items():
             if self._pending.get(label) == serial:
                 del self._pending[label]
@@ -159,7 +161,8 @@ class Editor:
             self._lock.wait_for(lambda: self.bakers.idle)
         with self._editing:
             self._round()
-            self.advance()
+            while self._update or self._showing:
+                self.advance()
             whole = self._opened().as_file(self._removals.nodes, self._kit or self._own_kit)
             write_whole(path, encode(whole), HORIZON)
             if self._watched:
@@ -177,7 +180,7 @@ class Editor:
         self.bakers.close()
         self._thread.join()
         self._pending.clear()
-        self._world = self._update = None
+        self._world = self._update = self._showing = None
 
     def _settings(self, file: HorizonData) -> Settings:
         return Settings(file.distance, file.error, self._lit or file.lit)

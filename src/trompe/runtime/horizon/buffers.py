@@ -45,15 +45,15 @@ class BufferPool:
         return sum(each.data_size_bytes for each in self._free.copy())
 
     def filled(
-        self, columns: tuple[str, ...], content: NDArray[np.uint32]
+        self, columns: tuple[str, ...], content: NDArray[np.uint32], room: float
     ) -> tuple[p3d.GeomVertexData, p3d.GeomVertexArrayData]:
+        """A fresh buffer is `room` times as large as its content."""
         vertices = p3d.GeomVertexData("horizon", _format(*columns), p3d.Geom.UH_static)
         layout = vertices.format.get_array(0)
-        if (array := self._take(layout, len(content))) is not None:
-            array.modify_handle().copy_subdata_from(0, content.nbytes, content)
-        else:
+        if (array := self._take(layout, len(content))) is None:
             array = p3d.GeomVertexArrayData(layout, p3d.Geom.UH_static)
-            array.modify_handle().copy_data_from(content)
+            array.unclean_set_num_rows(int(room * len(content)))
+        array.modify_handle().copy_subdata_from(0, content.nbytes, content)
         vertices.set_array(0, array)
         return vertices, array
 

@@ -127,7 +127,7 @@ class Cameras:
         self.moving.place(horizon)
         view.update(sight, frame, self.skies.palette(horizon) if look.haze else None, wait)
         if key == self._player:
-            content.eye = view.eye
+            content.eye, content.context = view.eye, sight.context
         return view.root
 
     def _advise(self, horizon: p3d.NodePath, sights: list[Sight], sight: Sight | None) -> None:

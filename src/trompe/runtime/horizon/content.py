@@ -1,6 +1,7 @@
 """What a horizon holds: its trees of tiles, and the meshes that have been built for them."""
 
 import logging
+import math
 import weakref
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,16 +9,24 @@ from functools import partial
 from itertools import chain
 from threading import Lock
 
+from panda3d import core as p3d
+
 from trompe.horizon_file.data import HorizonData
 from trompe.runtime.horizon.buffers import BufferPool
 from trompe.runtime.horizon.look import Look
 from trompe.runtime.horizon.meshes import Mesh, MeshBuilder
 from trompe.runtime.horizon.names import Tints
+from trompe.runtime.horizon.pages import PageTextures
 from trompe.runtime.horizon.selection import Selection, Viewpoint, select
 from trompe.runtime.horizon.tiles import Box, MeshSlot, Tile, TileSet, drawable
 
-SPARE_BYTES = 32 << 20
+SPARE_BYTES = 16 << 20
 """Of meshes that no camera needs now: enough to walk a few tiles back without building again."""
+SPARE_PAGE_BYTES = 20 << 20
+"""Of the pages of meshes that were dropped. They are dearer to make again than vertices, and take
+half the memory for their size, since the engine keeps no copy."""
+GROWTH = 1.25
+"""How much a tile of parts may grow by edits, and still fit the buffers that it had."""
 log = logging.getLogger("trompe")
 
 
@@ -37,6 +46,8 @@ class Content:
         """Counts: of all that alters the picture, of `put`, and of meshes."""
         self.eye: tuple[float, ...] | None = None
         """The player's, as the tiles' boxes are."""
+        self.context: p3d.GraphicsStateGuardian | None = None
+        """The player's."""
         self.selections: dict[Hashable, Selection] = {}
         """Each camera's latest."""
         self._trees: dict[Hashable, tuple[Tile, ...]] = {}
@@ -44,12 +55,14 @@ class Content:
         self._prepared = weakref.WeakValueDictionary[int, set[MeshSlot]]()
         self._built_lock = Lock()
         self._trims = 0
+        self._spare_pages: dict[PageTextures, int] = {}
+        """The oldest first, with their bytes."""
         self._thread = ThreadPoolExecutor(1, "trompe-tiles")  # It ends once this is dropped.
         self._building: Future[None] | None = None
         self._pool = BufferPool()
         self._builder_of = partial(_builder_of, builder, self.origin, look, self._pool)
         self.file = self.open(source)
-        self.finish(self.prepare(self.file.roots))
+        self.send(self.prepare(self.file.roots), math.inf)
         self.put(self.FILE, self.file.roots)
 
     def open(self, data: HorizonData) -> TileSet:
@@ -65,7 +78,7 @@ class Content:
 
         def build() -> Mesh:
             data = make()
-            return Mesh(builder_of(data)) if len(data.tile_box) else Mesh()
+            return Mesh(builder_of(data), room=GROWTH) if len(data.tile_box) else Mesh()
 
         low, high = (tuple(map(float, corner)) for corner in box)
         return Tile(MeshSlot(build), (low, high), start, children)
@@ -84,12 +97,14 @@ class Content:
             self._build(slot)
         return slots
 
-    def finish(self, prepared: set[MeshSlot]) -> None:
-        """On the main thread, before they are `put`."""
-        for slot in prepared:
-            (mesh := self._build(slot)).finish()
-            mesh.unsent = []  # The frame that first draws it sends it.
-        prepared.clear()  # It has kept them from being trimmed.
+    def send(self, prepared: set[MeshSlot], budget: float) -> bool:
+        """Upload about so many bytes of them. Whether none is left, so that they can be `put`."""
+        meshes = [mesh for mesh in map(self._build, prepared) if not mesh.ready]
+        for mesh in sorted(meshes, key=lambda each: not each.unsent):
+            budget = mesh.send(None, self.context, budget)
+        if all(mesh.ready for mesh in meshes):
+            prepared.clear()  # It has kept them from being trimmed.
+        return not prepared
 
     def put(self, key: Hashable, roots: Iterable[Tile]) -> None:
         """Add or replace the trees of this key, once prepared. With no roots, remove them."""
@@ -121,18 +136,16 @@ class Content:
         """The bytes of all meshes and pages."""
         meshes = [mesh for _, mesh in self._meshes() if mesh.geoms[None]]
         pages = {mesh.shared_page for mesh in meshes}
+        pages |= self._spare_pages.keys() - {mesh.own_page for mesh in meshes}
         shared = {buffer for page in pages for buffer in page.buffers}
         return (
             sum(mesh.bytes for mesh in meshes) + sum(size for _, size in shared) + self._pool.bytes
         )
 
-    def build_for(self, roots: Iterable[Tile], viewpoint: Viewpoint) -> list[Mesh]:
+    def build_for(self, viewpoint: Viewpoint, context: p3d.GraphicsStateGuardian) -> None:
         """What is missing, on the calling thread."""
-        meshes = []
-        for slot, sector in select(roots, viewpoint, set()).missing:
-            meshes.append(self._build(slot))
-            meshes[-1].finish(sector)
-        return meshes
+        for slot, sector in select(self.roots, viewpoint, set()).missing:
+            self._build(slot).send(sector, context, math.inf)
 
     def build_soon(self) -> None:
         """What the cameras are missing, on the thread."""
@@ -155,6 +168,8 @@ class Content:
                 slot.mesh = None
                 with self._built_lock:
                     self._built.discard(slot)
+                if mesh.geoms[None]:
+                    self._keep(mesh.own_page)
 
     def release(self) -> None:
         self._trees, self.roots, self.selections = {}, [], {}
@@ -162,6 +177,15 @@ class Content:
         for slot, _ in self._meshes():
             slot.mesh = None
         self._pool.clear()
+        self._spare_pages, self.context = {}, None
+
+    def _keep(self, page: PageTextures) -> None:
+        pages = self._spare_pages
+        pages.pop(page, None)
+        if page.buffers:
+            pages[page] = sum(size for _, size in page.buffers)
+        while sum(pages.values()) > SPARE_PAGE_BYTES:
+            del pages[next(iter(pages))]
 
     def _meshes(self) -> list[tuple[MeshSlot, Mesh]]:
         with self._built_lock:

@@ -10,12 +10,14 @@ from panda3d import core as p3d
 
 from trompe.horizon_file.assembly import Assembly, assemble, names_of, normals_of
 from trompe.horizon_file.data import BLENDED, NO_PAGE, ONE_SIDED, HorizonData
-from trompe.runtime.horizon.buffers import Buffer, BufferPool, Columns, interleaved
+from trompe.runtime.horizon.buffers import Buffer, BufferPool, Columns, interleaved, upload
 from trompe.runtime.horizon.names import NameTable
 from trompe.runtime.horizon.pages import PageTextures, inflate, textures_of, textures_state
 
 UV_STEPS = 0x7FFF
 """Eight to a texel of the largest page."""
+COPY_SHARE = 0.5
+"""Of a mesh's bytes: what copying it, or picking a sector's triangles, counts for as an upload."""
 
 
 class Variant(NamedTuple):
@@ -137,7 +139,9 @@ class Mesh:
     allocator and the C library's both grow one heap, and corrupt it if they do so at once.
     """
 
-    def __init__(self, builder: MeshBuilder | None = None, tile: int = 0) -> None:
+    def __init__(self, builder: MeshBuilder | None = None, tile: int = 0, room: float = 1) -> None:
+        """`room` makes its buffer larger, to be reused by a version that has grown."""
+        self._room = room
         self.geoms: dict[int | None, p3d.Geom | None] = {None: None}
         """For each sector, and for None, which is the whole. None if it has no triangles."""
         self.buffers: list[Buffer] = []
@@ -185,9 +189,9 @@ class Mesh:
             builder, tile, columns, content, triangles, box, _ = assembled
             self._assembled = None
             self.bounds = p3d.BoundingBox(p3d.LPoint3f(*box[0]), p3d.LPoint3f(*box[1]))
-            self._vertices, array = builder.pool.filled(columns, content)
+            self._vertices, array = builder.pool.filled(columns, content, self._room)
             weakref.finalize(self, builder.pool.give_back, array).atexit = False
-            self.shared_page, self._own_page = shared, own = builder.pages_of(tile)
+            self.shared_page, self.own_page = shared, own = builder.pages_of(tile)
             self.textures = textures_state(
                 self.table.texture, shared.color, own.color, shared.emission, own.emission
             )
@@ -196,6 +200,18 @@ class Mesh:
             self.unsent = self.buffers.copy()
         if sector is not None and self.lacks(sector):
             self._add_sector(sector)
+
+    def send(
+        self, sector: int | None, context: p3d.GraphicsStateGuardian | None, budget: float
+    ) -> float:
+        """Finish and upload as much as `budget` bytes allow. Gives the bytes left."""
+        if budget > 0 and (self._assembled or self.lacks(sector)):
+            budget -= COPY_SHARE * self.bytes
+            self.finish(sector)
+        if context is None:  # The frame that first draws it sends it.
+            self.unsent = []
+            return budget
+        return upload(self.unsent, context, budget)
 
     def lacks(self, sector: int | None) -> bool:
         return self.sectors is not None and sector not in self.geoms

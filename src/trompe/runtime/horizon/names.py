@@ -1,6 +1,7 @@
 """Tints and hidden nodes: a small texture that the vertex shader reads by each vertex's name."""
 
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +23,22 @@ class NameTable:
         self._tints: Tints = {}
         self._hidden = self.tinted = np.zeros(len(names), np.bool_)
         self.hides = self.tints = False
-        self.texture = texture_of(np.zeros((self._rows, WIDTH, 4), np.uint8))
-        self.texture.minfilter = self.texture.magfilter = p3d.SamplerState.FT_nearest
-        self.texture.anisotropic_degree = 1
-        self.state = textures_state(self.texture)
+        self._texels = np.zeros((self._rows * WIDTH, 4), np.uint8)
         rows = np.floor((np.arange(self._rows) + 0.5) / self._rows * 32768)
         self.places = (2 * (WIDTH * rows[:, None] + np.arange(WIDTH))).astype(np.float32).ravel()
         """Each name's texel: twice its column, plus 512 times its v in 32,768ths."""
+
+    @cached_property
+    def texture(self) -> p3d.Texture:
+        """Made on first use, which is on the main thread."""
+        texture = texture_of(self._texels.reshape(self._rows, WIDTH, 4))
+        texture.minfilter = texture.magfilter = p3d.SamplerState.FT_nearest
+        texture.anisotropic_degree = 1
+        return texture
+
+    @cached_property
+    def state(self) -> p3d.RenderState:
+        return textures_state(self.texture)
 
     def matching(self, pattern: str) -> NDArray[np.bool_]:
         """The nodes whose name, or an ancestor's, is `pattern` or matches it as a glob."""
@@ -49,11 +59,12 @@ class NameTable:
         self._fill()
 
     def _fill(self) -> None:
-        texels = np.zeros((self._rows * WIDTH, 4), np.uint8)
+        self._texels = texels = np.zeros_like(self._texels)
         used = texels[: len(self._names)]
         for pattern, shade in self._tints.items():
             used[self.matching(pattern)] = shade if shade[3] else 0
         used[self._hidden] = HIDDEN
         self.tinted = used[:, 3] > 0
         self.hides, self.tints = bool(self._hidden.any()), bool(self.tinted.any())
-        self.texture.set_ram_image(texels)
+        if "texture" in vars(self):
+            self.texture.set_ram_image(texels)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from panda3d import core as p3d
 
 from trompe.runtime.backdrop import set_inputs
-from trompe.runtime.horizon.buffers import upload
 from trompe.runtime.horizon.content import Content
 from trompe.runtime.horizon.drawlist import DrawList
 from trompe.runtime.horizon.meshes import Mesh
@@ -23,8 +22,6 @@ UPLOAD_BYTES, JUMP_UPLOADS = 256 << 10, 8
 """A frame sends buffers until it has sent this much, or so many times as much after a jump."""
 HURRY_SECONDS = 1.0
 """An eye that goes a radius in less is in a hurry. A walker takes twice as long."""
-COPY_SHARE = 0.5
-"""Of a mesh's bytes: what finishing it counts for."""
 ZOOM_STEP, ZOOM_JUMP = 1.01, 1.3
 MARGINS = math.radians(5), math.radians(30)
 """The least and the most by which a zoomed view is widened, so that tiles are ready as it turns."""
@@ -79,12 +76,7 @@ class Stream:
         budget, arrived = float(UPLOAD_BYTES * (JUMP_UPLOADS if self._jumped else 1)), False
         for slot, sector in self.selection.missing:
             if mesh := slot.mesh:
-                if budget > 0:
-                    # Copying a mesh, or picking a sector's triangles, takes time too.
-                    made = mesh.bytes * (not mesh.buffers or mesh.lacks(sector))
-                    mesh.finish(sector)
-                    budget -= made * COPY_SHARE
-                budget = upload(mesh.unsent, context, budget)
+                budget = mesh.send(sector, context, budget)
                 arrived |= mesh.ready and not mesh.lacks(sector)
         return arrived
 
@@ -103,8 +95,7 @@ class Stream:
         viewpoint = viewpoint._replace(spread=viewpoint.spread + margin, hurried=hurried)
         self._least_cosine = math.cos(margin / 3)
         if wait:
-            for mesh in content.build_for(content.roots, viewpoint):
-                upload(mesh.unsent, wait, math.inf)
+            content.build_for(viewpoint, wait)
         selection = select(content.roots, viewpoint, last.refined if last else set())
         self.selection = content.selections[id(self)] = selection
 

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from trompe.live.quadtree import Node
     from trompe.live.watching import WatchedFile
 
+EDIT_BYTES = 768 << 10
+"""A frame uploads about so much of an edit's tiles, which takes under a millisecond."""
+
 
 class Updates:
     """Like `Cameras`, it holds no path to the horizon."""
@@ -95,19 +98,21 @@ class _Screen:
         self._content, self._file = content, content.file
         self._tiles: WeakKeyDictionary[Node, Tile] = WeakKeyDictionary()
 
-    def prepare(self, roots: "list[Node]", scenery: HorizonData) -> Callable[[], None]:
+    def prepare(self, roots: "list[Node]", scenery: HorizonData) -> Callable[[], bool]:
         content = self._content
         if scenery is not self._file.data:
             self._file = content.open(scenery)
         file, tiles = self._file, [self._tile(root, scenery) for root in roots]
         built = content.prepare([*tiles, *(() if file is content.file else file.roots)])
 
-        def show() -> None:
-            content.finish(built)
+        def show() -> bool:
+            if not content.send(built, EDIT_BYTES):
+                return False
             if file is not content.file:
                 content.file, content.source = file, scenery
                 content.put(content.FILE, file.roots)
             content.put(self.PARTS, tiles)
+            return True
 
         return show
 
