@@ -88,6 +88,7 @@ func reset(far: float, sky: Color, fog: Color) -> void:
 	for node in scene.get_children():
 		node.free()
 	screen.msaa_3d = Viewport.MSAA_DISABLED
+	screen.anisotropic_filtering_level = Viewport.ANISOTROPY_4X
 	screen.content_scale_mode = Window.CONTENT_SCALE_MODE_DISABLED
 	scene.get_world_3d().environment = Environment.new()
 	environment.background_mode = Environment.BG_COLOR

@@ -14,6 +14,16 @@ environment.sky.sky_material = ProceduralSkyMaterial.new()
 environment.sky.radiance_size = Sky.RADIANCE_SIZE_32
 environment.reflected_light_source = Environment.REFLECTION_SOURCE_DISABLED
 """
+STRIPES = """
+var image = Image.create_empty(64, 64, true, Image.FORMAT_RGB8)
+image.fill_rect(Rect2i(0, 0, 32, 64), Color.WHITE)
+image.generate_mipmaps()
+var road = box(scenery, Vector3(0, 0.8, -20), Vector3(20, 0.1, 38), Color.WHITE)
+var stripes = road.material_override
+stripes.albedo_texture = ImageTexture.create_from_image(image)
+stripes.uv1_scale *= 150
+stripes.texture_filter = BaseMaterial3D.TEXTURE_FILTER_LINEAR_WITH_MIPMAPS_ANISOTROPIC
+"""
 PLAYER = """
 var body = add(CharacterBody3D.new(), "body")
 add(CollisionShape3D.new(), "", body).shape = SphereShape3D.new()
@@ -37,6 +47,7 @@ def share_red(picture):
         pytest.param("camera.rotation_degrees.y = 45", id="half off the screen"),
         pytest.param("look(Vector3(0, 2, 0.7), 0)", id="filling the view"),
         pytest.param("look(Vector3(-1, 2, 0.5), -60)", id="a corner behind the eye"),
+        pytest.param(STRIPES + "screen.anisotropic_filtering_level = 4", id="anisotropy"),
         pytest.param("wall.scale = Vector3(-1, 0.7, 2)", id="mirrored"),
         pytest.param("camera.keep_aspect = Camera3D.KEEP_WIDTH\ncamera.h_offset = 0.3", id="lens"),
         pytest.param(
@@ -340,3 +351,29 @@ def test_a_csg_shape_can_be_the_wall(godot, own_collision):
     )
     assert share_unlike(in_doorway(doorway), in_doorway(painted)) < 0.001
     assert blocked == [False, False, True, True]
+
+
+@pytest.mark.parametrize("warm", [True, False])
+def test_a_warm_wall_s_first_painting_asks_for_no_new_pipeline(each_godot, warm):
+    if each_godot.renderer == "gl_compatibility":
+        pytest.skip("it does not count its shaders")
+    open_yard(each_godot)
+    before, after = each_godot.run(
+        """
+        wall.free()
+        add_wall(Transform3D(Basis.IDENTITY, Vector3(0, 2, 0)), Vector3(4, 4, 0.1))
+        wall.warm_up = warm
+        var code = "render_mode unshaded;void fragment() { ALBEDO = vec3(0.%d); }"
+        door.material_override = shaded(code % (1 + int(warm)))
+        var behind = box(scenery, Vector3(0, 1, -3), Vector3.ONE, Color.RED)
+        behind.material_override = shaded(code % (3 + int(warm)))
+        await frames(4)
+        var kind = RenderingServer.RENDERING_INFO_PIPELINE_COMPILATIONS_SPECIALIZATION
+        var before = RenderingServer.get_rendering_info(kind)
+        wall.paint()
+        await wall.painted
+        return [before, RenderingServer.get_rendering_info(kind)]
+        """,
+        warm=warm,
+    )
+    assert (after == before) == warm

@@ -21,9 +21,8 @@ enum Framing {
 	AIMED,  ## Always aim a camera at the wall.
 }
 
-const _CapturePass := preload("wall/capture_pass.gd")
 const _Opening := preload("wall/opening.gd")
-const _Painting := preload("wall/painting.gd")
+const _Painter := preload("wall/painter.gd")
 const _PaintingFile := preload("wall/painting_file.gd")
 const _Presence := preload("wall/presence.gd")
 const _Shape := preload("wall/shape.gd")
@@ -34,9 +33,6 @@ const _TOLERANCE := 0.25
 # In tolerances: where hints begin, and where a player who was aligned has left.
 const _HINTS_FROM := 20.0
 const _LEAVES_AT := 1.2
-
-# Walls warm up one in each frame.
-static var _warmed_in_frame := -1
 
 ## A mesh elsewhere in the scene, or a node that holds meshes. Empty means this node.
 ## Set it before this node is ready.
@@ -91,15 +87,11 @@ static var _warmed_in_frame := -1
 @export_range(0.0, 50.0, 0.1, "or_greater", "suffix:m") var hint_distance := 0.0
 
 var _presence: _Presence
-var _warming: _WarmUp
-var _is_warm := false
+var _painter := _Painter.new(self)
+# Null once it is done.
+var _warming := _WarmUp.new()
 var _triggers := _Triggers.new(self)
 var _opening: _Opening
-# Where the painting that is asked for is from: a marker, a point, or null for the eye.
-var _viewpoint: Variant
-var _pass: _CapturePass
-# What to go back to if the frame turns out not to have been drawn.
-var _before_pass: _Painting
 var _aligned := false
 
 
@@ -114,13 +106,14 @@ func _notification(what: int) -> void:
 		NOTIFICATION_EXIT_WORLD:
 			RenderingServer.frame_pre_draw.disconnect(_update_material)
 		NOTIFICATION_INTERNAL_PROCESS:
-			_warm_up()
+			if _warming:
+				_warm_up()
 			_triggers.watch_distance()
 			_watch_alignment()
 			if _opening and _opening.progress >= 0.0:
 				_glide(get_process_delta_time())
 		NOTIFICATION_PREDELETE:
-			_finish_pass()
+			_painter.finish_pass()
 			if _opening:
 				_opening.release()
 			if _presence:
@@ -138,15 +131,12 @@ func paint_from(marker: Variant) -> void:
 	if marker != null and not (marker is Node3D or marker is Vector3):
 		push_error("trompe: paint_from() takes a Node3D or a Vector3.")
 		return
-	_viewpoint = marker
-	# Connected last, so the horizons have been brought up to date when it is called.
-	if not RenderingServer.frame_pre_draw.is_connected(_before_frame):
-		RenderingServer.frame_pre_draw.connect(_before_frame, CONNECT_ONE_SHOT)
+	_painter.ask(marker)
 
 
 ## Hides the wall and drops its picture, at once.
 func clear() -> void:
-	_call_off_painting()
+	_painter.call_off()
 	if _opening:
 		_opening.progress = -1.0
 	if is_painted():
@@ -219,100 +209,16 @@ func load_painting(path: String) -> Error:
 	var found: Variant = _PaintingFile.decode(FileAccess.get_file_as_bytes(path))
 	if found is String:
 		return _refuse(ERR_FILE_CORRUPT, "the painting '%s' %s" % [path, found])
-	_call_off_painting()
-	_put_on(found)
+	_painter.call_off()
+	_painter.put_on(found)
 	return OK
 
 
 func _warm_up() -> void:
-	_warming = null
-	if _is_warm or not warm_up or _warmed_in_frame == Engine.get_process_frames() or not _viewer():
-		return
-	_is_warm = true
-	if not _against_painting(_viewer(), _shape()) and DisplayServer.get_name() != "headless":
-		_warmed_in_frame = Engine.get_process_frames()
-		_warming = _WarmUp.new(_shape(), _viewer())
-
-
-func _before_frame() -> void:
-	if not is_inside_tree():
-		return
-	var viewer := _viewer()
-	var shape := _shape()
-	var fault := _against_painting(viewer, shape)
-	if fault:
-		_refuse(FAILED, fault)
-		return
-	_finish_pass()
-	_pass = _CapturePass.new(viewer)
-	if _opening and is_instance_valid(_opening.room):
-		_opening.show_room(true)
-		_pass.foreground.keep_from_player(_opening.room)
-	for surface in shape.surfaces:
-		_pass.foreground.leave_out(surface)
-	for node in leave_out:
-		if is_instance_valid(node):
-			_pass.foreground.leave_out_all_under(node)
-	var aimed: bool = framing == Framing.AIMED or _viewpoint is Vector3
-	_before_pass = _presence.painting
-	_put_on(
-		_pass.shoot(shape, _pose_to_paint_from(viewer), _presence.lights(), aimed, exact_shadows)
-	)
-
-
-func _against_painting(viewer: Camera3D, shape: _Shape) -> String:
-	if shape.surfaces.is_empty():
-		return "the wall '%s' has no MeshInstance3D, or root of a CSG tree, to paint" % _root().name
-	if not viewer or viewer.projection != Camera3D.PROJECTION_PERSPECTIVE:
-		return "painting the wall '%s' takes a perspective Camera3D" % _root().name
-	if (
-		typeof(_viewpoint) == TYPE_OBJECT
-		and not (is_instance_valid(_viewpoint) and _viewpoint.is_inside_tree())
-	):
-		return "the marker of the wall '%s' is not in the scene" % _root().name
-	return ""
-
-
-func _pose_to_paint_from(viewer: Camera3D) -> Transform3D:
-	var eye := viewer.get_camera_transform()
-	if _is_gliding():
-		return _opening.pose_for(eye)
-	if _viewpoint is Node3D:
-		return Transform3D(
-			Basis(_viewpoint.global_basis.get_rotation_quaternion()), _viewpoint.global_position
-		)
-	return Transform3D(eye.basis, _viewpoint) if _viewpoint is Vector3 else eye
-
-
-func _put_on(painting: _Painting) -> void:
-	_presence.wear(painting)
-	opacity = 1.0
-	_update_material()
-	if not RenderingServer.frame_post_draw.is_connected(_after_frame):
-		RenderingServer.frame_post_draw.connect(_after_frame, CONNECT_ONE_SHOT)
-
-
-func _after_frame() -> void:
-	var drawn := _finish_pass()
-	if not drawn and is_painted():
-		_presence.wear(_before_pass)
-		paint_from(_viewpoint)
-	elif is_painted() and not _is_gliding():
-		painted.emit()
-	_before_pass = null
-
-
-func _finish_pass() -> bool:
-	var drawn := not _pass or _pass.finish()
-	if _pass and _opening:
-		_opening.show_room(false)
-	_pass = null
-	return drawn
-
-
-func _call_off_painting() -> void:
-	if RenderingServer.frame_pre_draw.is_connected(_before_frame):
-		RenderingServer.frame_pre_draw.disconnect(_before_frame)
+	if not warm_up or DisplayServer.get_name() == "headless":
+		_warming = null
+	elif _viewer() and (_painter.fault(_viewer(), _shape()) or _warming.step(_shape(), _viewer())):
+		_warming = null
 
 
 func _update_material() -> void:

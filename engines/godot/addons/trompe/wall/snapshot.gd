@@ -66,6 +66,9 @@ func release_camera() -> bool:
 static func _match_quality(viewport: RID, screen: Viewport, zoom: float) -> void:
 	var blur := log(maxf(zoom, 1.0)) / log(2.0)
 	RenderingServer.viewport_set_texture_mipmap_bias(viewport, screen.texture_mipmap_bias + blur)
+	RenderingServer.viewport_set_anisotropic_filtering_level(
+		viewport, screen.anisotropic_filtering_level as int
+	)
 	RenderingServer.viewport_set_positional_shadow_atlas_size(
 		viewport, screen.positional_shadow_atlas_size, screen.positional_shadow_atlas_16_bits
 	)
