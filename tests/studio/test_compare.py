@@ -234,3 +234,11 @@ def test_bad_input_gets_one_line(folder, monkeypatch, capsys, arguments, cause):
     assert main(["compare", *arguments]) == 1
     last = capsys.readouterr().err.splitlines()[-1]
     assert last.startswith("trompe: ") and cause in last
+
+
+def test_a_textured_level_with_smooth_normals_passes_in_the_lit_look(shared_data, tmp_path):
+    """Its first frame after settling once lacked the horizon's colours."""
+    level = shared_data / "levels" / "truck_town" / "town_model.gltf"
+    trompe.bake(level, distance=80, lit=True).save(tmp_path / "h.glb")
+    done = trompe_command(tmp_path, "compare", level, "h.glb", "--views", 4, "--json")
+    assert json.loads(done.stdout)["colour_error"] < 3

@@ -125,6 +125,10 @@ class Rig:
             horizon.show()
             with without_drawing(self.base):
                 settle(self.base, horizon)
+            # The first frame after a draw callback may be drawn with a vertex column unbound.
+            self.scenery.stash()
+            draw(self.base)
+            self.scenery.unstash()
             yield horizon
             horizon.hide()
 
