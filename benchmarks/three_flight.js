@@ -4,12 +4,16 @@
 
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 
+export const OWN_TRIANGLES = 12; // Of the box that `instrument` adds.
 const STEP = 1 / 60; // Seconds of flight in a frame.
 const [SWING, SWING_SECONDS] = [0.7, 8]; // The head turns this many radians each way.
 let uploaded = 0;
 let nextFrame = () => new Promise(requestAnimationFrame);
 
-/** Counts uploads, and leaves out the rasterising and the mipmaps, which are a GPU's work. */
+/**
+ * Counts uploads, and leaves out the rasterising and the mipmaps, which are a GPU's work. One box
+ * stands for the game's scene, since a frame's first lit draw costs as much as five more.
+ */
 export function instrument() {
   const gl = stage.renderer.getContext();
   for (const name of ['bufferData', 'bufferSubData', 'texImage2D', 'texSubImage2D']) {
@@ -19,16 +23,24 @@ export function instrument() {
       original(...given);
     };
   }
-  const draw = gl.drawElements.bind(gl);
-  gl.drawElements = (mode, count, type, offset) => draw(mode, 0, type, offset);
+  for (const [name, count] of [['drawElements', 1], ['drawArrays', 2]]) {
+    const draw = gl[name].bind(gl);
+    gl[name] = (...given) => draw(...given.with(count, 0));
+  }
   gl.generateMipmap = () => {};
   stage.level.removeFromParent();
+  stage.scene.add(litBox());
 }
 
-/** Sets the page's clock forward to the next frame, instead of waiting for it, and sends GL no meshes. */
+function litBox() {
+  const box = new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshStandardMaterial());
+  return Object.assign(box, { frustumCulled: false });
+}
+
+/** Sets the page's clock forward to the next frame, instead of waiting for it, and sends GL no tiles. */
 export function hurry() {
   const gl = stage.renderer.getContext();
-  gl.bufferData = gl.drawElements = gl.clear = () => {};
+  gl.texSubImage2D = gl.drawArrays = gl.clear = () => {};
   const now = performance.now.bind(performance);
   let [skipped, due] = [0, now()];
   performance.now = () => now() + skipped;
@@ -50,7 +62,7 @@ export async function frames(step) {
     uploaded = 0;
     renderer.render(scene, camera);
     const { calls, triangles } = renderer.info.render;
-    rows.push([calls, triangles, uploaded, stage.horizon.pending]);
+    rows.push([calls - 1, triangles - OWN_TRIANGLES, uploaded, stage.horizon.pending]);
   }
 }
 
@@ -74,10 +86,7 @@ export function resting() {
 /** For scale: so many lit boxes, each with a geometry and a material, in place of the horizon. */
 export async function plainMeshes(count) {
   const boxes = new THREE.Group();
-  for (let at = 0; at < count; at++) {
-    const box = new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshStandardMaterial());
-    boxes.add(Object.assign(box, { frustumCulled: false }));
-  }
+  for (let at = 0; at < count; at++) boxes.add(litBox());
   stage.scene.add(boxes);
   stage.horizon.visible = false;
   const rows = await frames((frame) => frame < 180);

@@ -1,7 +1,8 @@
 """What the three.js horizon costs, under WebGLRenderer in Chromium.
 
-A frame's time is the processor time of all the main thread's tasks until the next frame, from
-Chromium's trace, less that of a frame with the horizon hidden. It includes three.js's own draws.
+Times are processor time on the main thread, from Chromium's trace, less that of the same scene with
+the horizon hidden. A frame's script includes three.js's draws of the horizon, the uploads, and the
+collections that interrupt it. Its tasks also include the browser's own work, and other collections.
 """
 
 import math
@@ -12,6 +13,7 @@ import tempfile
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -29,6 +31,7 @@ THROTTLES = (1, 4)
 JUMPS = 5
 PERIOD = 8
 """Blocks after which the endless city repeats."""
+SCRIPT_EVENTS = {"FireAnimationFrame", "FunctionCall", "RunMicrotasks", "TimerFire"}
 sys.path.insert(0, str(CHECKOUT / "tests"))  # For the tests' browser and stage.
 
 
@@ -76,10 +79,23 @@ def opened(horizon, size):
             yield page, folder / "page"
 
 
+class Frames(NamedTuple):
+    """A value for each frame. Times are in milliseconds."""
+
+    script: np.ndarray
+    tasks: np.ndarray
+    worker: np.ndarray
+    calls: np.ndarray
+    triangles: np.ndarray
+    uploaded: np.ndarray
+    pending: np.ndarray
+
+    def less(self, baseline):
+        script, tasks = np.median(baseline.script), np.median(baseline.tasks)
+        return self._replace(script=self.script - script, tasks=self.tasks - tasks)
+
+
 def traced(page, code, **values):
-    """Each frame's milliseconds, and rows for its draw calls, triangles, uploaded bytes, `pending`,
-    and the worker's milliseconds.
-    """
     categories = ["devtools.timeline", "disabled-by-default-devtools.timeline"]
     config = {"includedCategories": categories, "excludedCategories": ["*"]}
     page.send("Tracing.start", traceConfig=config)
@@ -90,21 +106,25 @@ def traced(page, code, **values):
     named = (each for each in events if each["name"] == "thread_name")
     workers = {(e["pid"], e["tid"]) for e in named if "DedicatedWorker" in e["args"]["name"]}
 
-    def times(threads):
-        tasks = [e for e in events if e["name"] == "RunTask" and (e["pid"], e["tid"]) in threads]
-        ends = [each["ts"] + each.get("dur", 0) for each in tasks]
+    def times(threads, names):
+        spans = [e for e in events if e["name"] in names and (e["pid"], e["tid"]) in threads]
+        ends, spent = [0], [0]
+        for span in sorted(spans, key=lambda e: (e["ts"], -e.get("dur", 0))):
+            if span["ts"] >= ends[-1]:  # Or else it is inside the last.
+                ends.append(span["ts"] + span.get("dur", 0))
+                spent.append(span.get("tdur", 0) / 1000)
         frames = np.searchsorted([each["ts"] for each in marks], ends)
-        spent = [each.get("tdur", 0) / 1000 for each in tasks]
         return np.bincount(frames, spent, len(marks) + 1)[1 : len(marks)]
 
-    return times({thread}), np.vstack([np.array(rows).T, times(workers)])
+    spent = times({thread}, SCRIPT_EVENTS), times({thread}, {"RunTask"})
+    return Frames(*spent, times(workers, {"RunTask"}), *np.array(rows).T)
 
 
-def empty_frame(page):
-    code = "stage.horizon.visible = false; return frames((frame) => frame < 120)"
-    times, _ = traced(page, code)
+def without_horizon(page, count=180):
+    code = "stage.horizon.visible = false; return frames((frame) => frame < count)"
+    frames = traced(page, code, count=count)
     page.run("stage.horizon.visible = true")
-    return np.median(times)
+    return frames
 
 
 def baked(horizon, look, throttle):
@@ -123,36 +143,48 @@ def baked(horizon, look, throttle):
     with opened(horizon, (96, 54)) as (page, _):
         page.run("instrument(); pose(0, start, -1.2, 0)", **route)
         page.send("Emulation.setCPUThrottlingRate", rate=throttle)
-        empty = empty_frame(page)
         if look == "lit":
             page.run("stage.scene.fog.far = 20 * stage.far")
-        loading, _ = traced(page, "return loading('measured.glb', look)", look=LOOKS[look])
+        page.run("await frames((frame) => frame < 60)")
+        loading = traced(page, "return loading('measured.glb', look)", look=LOOKS[look])
         fly = "return frames((frame) => (pose(frame, start, -1.2, speed), frame < count))"
-        flight, (calls, triangles, _, _, worker) = traced(page, fly, **route, count=1200)
+        flight = traced(page, fly, **route, count=1200)
+        bare = without_horizon(page, 300)
         page.run("await resting()")
         turn = "return frames((frame) => (stage.camera.rotateY(0.02), frame < 320))"
-        turning, (draws, _, uploads, _, _) = traced(page, turn)
-        plain, _ = traced(page, "return plainMeshes(count)", count=round(draws.mean()))
-        jumps = [traced(page, fly, start=eye, speed=speed, count=60) for eye in eyes]
+        turning = traced(page, turn).less(bare)
+        plain = traced(page, "return plainMeshes(count)", count=round(turning.calls.mean()))
+        jumps = [traced(page, fly, start=eye, speed=speed, count=60).less(bare) for eye in eyes]
         page.send("Emulation.setCPUThrottlingRate", rate=1)
         counts = []
         for view in views:
             three_stage.look(page, view)
-            counts.append(page.run("return stage.draw()"))
+            counts.append(page.run("return stage.draw() - OWN_TRIANGLES"))
     ratios = np.divide(counts, proof.panda_triangles(data, views, **LOOKS[look]))
+    flight = flight.less(bare)
     return {
-        "triangles": f"{triangles.mean():,.0f}",
+        "triangles": f"{flight.triangles.mean():,.0f}",
         "× Panda3D": f"{ratios.max():.2f}",
-        "most draw calls": f"{max(calls.max(), *(rows[0].max() for _, rows in jumps)):.0f}",
-        "turning ms": f"{turning.mean() - empty:.2f}",
-        "plain meshes ms": f"{plain[60:].mean() - empty:.2f}",
-        "uploads, turning": f"{uploads.sum():,.0f} B",
-        "flying ms": f"{flight.mean() - empty:.2f}",
-        "worker ms": f"{worker.mean():.2f}",
-        "worst ms": f"{flight.max() - empty:.1f}",
-        "teleport ms": f"{np.median([times.max() for times, _ in jumps]) - empty:.1f}",
-        "loading ms": f"{loading.max() - empty:.0f}",
+        "most draw calls": f"{max(each.calls.max() for each in (flight, *jumps)):.0f}",
+        "turning ms": f"{turning.script.mean():.2f}",
+        "plain meshes ms": f"{plain.less(bare).script[60:].mean():.2f}",
+        "uploads, turning": f"{turning.uploaded.sum():,.0f} B",
+        "flying ms": both(np.mean, flight, 2),
+        "worst ms": both(np.max, flight),
+        "teleport ms": both(lambda times: np.median(times.max(axis=1)), stacked(jumps)),
+        "loading ms": both(np.max, loading.less(bare), 0),
+        "worst with no horizon": both(np.max, bare.less(bare)),
+        "worker ms": f"{flight.worker.mean():.2f}",
     }
+
+
+def stacked(runs):
+    return Frames(*map(np.array, zip(*runs, strict=True)))
+
+
+def both(measure, frames, digits=1):
+    """Of the script, and in brackets of all tasks."""
+    return f"{measure(frames.script):.{digits}f} ({measure(frames.tasks):.{digits}f})"
 
 
 def layouts():
@@ -237,9 +269,10 @@ def endless_flight(kit, minutes):
     with opened(kit, (96, 54)) as (page, _):
         page.run("instrument()")
         fill(page)
-        empty = empty_frame(page)
         page.run("await frames((frame) => frame < 120)")
-        times, (calls, triangles, *_) = traced(page, MINUTE, minute=0, **route)
+        flight = traced(page, MINUTE, minute=0, **route)
+        bare = without_horizon(page, 600)
+        flight, calls = flight.less(bare), flight.calls
         edits = [len(page.run(EDIT, away=endless.FAR * away)) / 60 for away in range(2, 8)]
         page.run("hurry()")
         memory = []
@@ -249,11 +282,12 @@ def endless_flight(kit, minutes):
             heap = page.send("Runtime.getHeapUsage")
             memory.append(heap["usedSize"] + heap["backingStorageSize"])
     return {
-        "triangles": f"{triangles.mean():,.0f}",
+        "triangles": f"{flight.triangles.mean():,.0f}",
         "most draw calls": f"{calls.max():.0f}",
-        "mean frame": f"{times.mean() - empty:.2f} ms",
-        "99th percentile": f"{np.percentile(times, 99) - empty:.1f} ms",
-        "worst frame": f"{times.max() - empty:.1f} ms",
+        "mean ms": both(np.mean, flight, 2),
+        "99th percentile": both(lambda times: np.percentile(times, 99), flight),
+        "worst ms": both(np.max, flight),
+        "worst with no horizon": both(np.max, bare.less(bare)),
         "slowest edit": f"{max(edits):.2f} s",
         "MB after each minute": " ".join(f"{each / 1e6:.0f}" for each in memory),
     }

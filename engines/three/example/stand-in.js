@@ -2,10 +2,9 @@
 // It reads the add-on's internals, which a game has no need of.
 
 import * as THREE from 'three';
-import { assemble } from '../trompe/horizon/assembly.js';
 import { paletteOf, rootsOf } from '../trompe/horizon/tiles.js';
 import { finished } from '../trompe/slices.js';
-import { LINEAR } from '../trompe/srgb.js';
+import { boxesOf, geometryOf } from './tile-geometry.js';
 
 /**
  * @import { HorizonData } from '../trompe/horizon/file.js'
@@ -44,23 +43,10 @@ export class StandIn extends THREE.Group {
           mesh: null,
         };
       });
-    const ownBoxes = new Map();
     for (const { tile, box } of this.#leaves) {
       this.bounds.union(box);
-      for (const {
-        mesh: { firstVertex: first, vertexCount: count },
-        matrix,
-      } of finished(tile.instances())) {
-        if (count === 0) continue;
-        const points = data.vertices.subarray(3 * first, 3 * (first + count));
-        if (!ownBoxes.has(first)) ownBoxes.set(first, new THREE.Box3().setFromArray(points));
-        const placed = new THREE.Matrix4()
-          .fromArray([...Array.from(matrix), 0, 0, 0, 1])
-          .transpose();
-        this.boxes.push(
-          ownBoxes.get(first).clone().applyMatrix4(placed.premultiply(this.matrixWorld)),
-        );
-      }
+      const [instances] = finished(tile.instances());
+      for (const own of boxesOf(instances)) this.boxes.push(own.applyMatrix4(this.matrixWorld));
     }
   }
 
@@ -95,33 +81,7 @@ export class StandIn extends THREE.Group {
   /** @param {Leaf} leaf */
   async #build(leaf) {
     const { tile } = leaf;
-    const { geometry, corners } = finished(assemble(finished(tile.instances()), [0, 0, 0], true));
-    const { trompeColor, trompeUv } = geometry.attributes;
-    const colors = Float32Array.from(trompeColor.array, (byte, at) =>
-      at % 4 === 3 ? byte / 255 : LINEAR[byte],
-    );
-    // One group for each page that its triangles are on: none, the shared one, or its own.
-    const index = /** @type {THREE.BufferAttribute} */ (geometry.index).array.subarray(0, corners);
-    const groups = [-1, 0, 2].map((u) =>
-      index.filter((row) => trompeUv.getX(row) >= u && trompeUv.getX(row) <= u + (u < 0 ? 0 : 1)),
-    );
-    const own = new THREE.BufferGeometry()
-      .setIndex(groups.flatMap((rows) => Array.from(rows)))
-      .setAttribute('position', geometry.attributes.position)
-      .setAttribute('color', new THREE.BufferAttribute(colors, 4))
-      .setAttribute(
-        'uv',
-        new THREE.BufferAttribute(
-          trompeUv.array.map((u) => (u > 1.5 ? u - 2 : u)),
-          2,
-        ),
-      );
-    groups.reduce(
-      (start, { length }, at) => (length && own.addGroup(start, length, at), start + length),
-      0,
-    );
-    own.computeVertexNormals(); // For the shadows' bias.
-    own.computeBoundingBox();
+    const own = geometryOf(finished(tile.instances())[0]);
     const mesh = (leaf.mesh = new THREE.Mesh(own, /** @type {THREE.Material[]} */ ([])));
     const pages = [null, tile.palette.sharedPage, tile.page];
     await Promise.all(pages.map((page) => page?.hold(leaf)));

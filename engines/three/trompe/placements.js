@@ -29,6 +29,14 @@ export function shownChildren({ children, isLOD, levels }) {
 }
 
 /**
+ * A ShaderMaterial has `fog: false` unless told otherwise, and often has fog of its own.
+ * @param {any} material
+ */
+export function ignoresFog({ fog, isShaderMaterial }) {
+  return fog === false && !isShaderMaterial;
+}
+
+/**
  * @param {Mesh} anyMesh A Mesh, InstancedMesh or BatchedMesh.
  * @returns {Drawn[]}
  */

@@ -23,3 +23,10 @@ export const LINEAR = Float32Array.from({ length: 256 }, (_, byte) => toLinear(b
 export function byteOf(linear) {
   return linear >= 1 ? 255 : linear > 0 ? BYTES[(linear * STEPS + 0.5) | 0] : 0;
 }
+
+/**
+ * Linear RGBA as four bytes, of which red is the lowest.
+ * @type {(r: number, g: number, b: number, alpha: number) => number}
+ */
+export const wordOf = (r, g, b, alpha) =>
+  (byteOf(r) | (byteOf(g) << 8) | (byteOf(b) << 16) | ((255 * alpha) << 24)) >>> 0;

@@ -18,27 +18,26 @@ from trompe.export.delivery import deliver
 
 
 @pytest.fixture
-def example(browser_page):
-    """The page, on a small touch screen."""
-    page = browser_page
-    screen = {"width": 400, "height": 260, "deviceScaleFactor": 1, "mobile": True}
-    page.send("Emulation.setDeviceMetricsOverride", **screen)
-    page.send("Emulation.setTouchEmulationEnabled", enabled=True, maxTouchPoints=2)
-    page.complaints.clear()
-    page.open("index.html")
-    try:
+def example(browser_page, folder):
+    """The page, on a small touch screen.
+
+    It has a browser of its own: once a page has had two fingers on it, the next gets no touches.
+    """
+    with browsing(folder) as page:
+        screen = {"width": 400, "height": 260, "deviceScaleFactor": 1, "mobile": True}
+        page.send("Emulation.setDeviceMetricsOverride", **screen)
+        page.send("Emulation.setTouchEmulationEnabled", enabled=True, maxTouchPoints=2)
+        page.open("index.html")
         wait_for(page, "Walk through")
         yield page
         assert not page.complaints
-    finally:
-        page.send("Emulation.setTouchEmulationEnabled", enabled=False)
-        page.open("stage.html")
 
 
 def wait_for(page, words):
     page.run(
-        """while (!document.body.innerText.includes(words)) {
-          if (performance.now() > 200000) throw new Error(`never saw: ${words}`);
+        """const end = performance.now() + 60000;
+        while (!document.body.innerText.includes(words)) {
+          if (performance.now() > end) throw Error(`no ${words} in: ${document.body.innerText}`);
           await new Promise(requestAnimationFrame);
         }
         await new Promise(requestAnimationFrame);""",
@@ -74,6 +73,9 @@ def test_it_paints_its_wall_as_a_thumb_walks(example):
     touch(example, "End", finger)
     wait_for(example, "flat")
     touch(example, "End")
+    touch(example, "Start", finger)
+    touch(example, "End")
+    wait_for(example, "off")
 
 
 @pytest.mark.three
@@ -83,7 +85,7 @@ def test_taps_drags_and_keys(example):
         for each in touches:
             touch(example, *each)
         wait_for(example, until)
-        return (example.screenshot() != before)[60:140].any(axis=2).mean()
+        return (example.screenshot() != before)[110:, :230].any(axis=2).mean()  # Not the text.
 
     assert changed_by(("Start", middle_of(example, "#look")), ("End",), until="flat") > 0.02
     drag = [("Start", {"x": 200, "y": 100}), ("Move", {"x": 290, "y": 100}), ("End",)]

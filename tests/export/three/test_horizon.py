@@ -85,9 +85,9 @@ def test_loading_with_a_color_and_disposal(page):
         stage.horizon = await Horizon.load('horizon.bin', { color: 0x20c040 });
         stage.scene.add(stage.horizon);
         const picture = stage.picture();
-        const before = memory.geometries;
+        const before = memory.textures;
         stage.horizon.dispose();
-        return [picture, before, memory.geometries];"""
+        return [picture, before, memory.textures];"""
     )
     assert (picture_of(picture) == (0x20, 0xC0, 0x40)).all(axis=2).sum() > 1000
     assert after < before
@@ -107,7 +107,7 @@ def test_a_flight_with_many_cameras_leaks_nothing(page, small_baked):
             stage.camera = stage.camera.clone();
             for (let j = 0; j < 3; j++) { stage.camera.translateZ(leg ? 4 : -4); stage.draw(); }
           }
-          counts.push(stage.renderer.info.memory.geometries);
+          counts.push(stage.renderer.info.memory.textures);
         }
         return counts;"""
     )

@@ -148,7 +148,9 @@ def test_the_game_s_smoke_stays_and_none_of_its_objects_is_changed(page):
         const glow = { color: 0x202020, blending: THREE.AdditiveBlending, depthWrite: false };
         smoke.material.setValues({ ...glow, transparent: false });
         const state = () => JSON.stringify([smoke.toJSON(), Object.keys(smoke)]);
-        smoke.updateMatrixWorld();
+        stage.horizon.visible = false;
+        stage.draw(); // The renderer itself may add to an object.
+        stage.horizon.visible = true;
         const [before, smoky] = [state(), stage.picture()];
         const same = before === state();
         smoke.visible = false;

@@ -22,6 +22,7 @@ MODELS = """
     const models = [
       mesh('house', new THREE.BoxGeometry(14, 30, 14).translate(0, 15, 0), { map }),
       mesh('', new THREE.SphereGeometry(9, 64, 32).translate(0, 9, 0), { color: 0xc0a000 }),
+      mesh('sign', new THREE.BoxGeometry(60, 60, 2), { color: 0xc00000, fog: false }),
     ];
     const placeOf = (at) => new THREE.Matrix4().makeRotationY(at)
       .setPosition((at % 20) * 45 - 440, 0, Math.floor(at / 20) * 45 - 440);
@@ -110,6 +111,23 @@ def test_other_meshes_are_drawn_as_given_in_their_own_colours(empty):
     assert_true_colours(empty, most=1.5)
 
 
+@under(slow="plain webgpu")
+def test_parts_take_no_fog_if_their_material_takes_none(with_kit):
+    with_kit.run(
+        MODELS
+        + """stage.scene.fog.far = 500;
+        const lamp = new THREE.MeshStandardMaterial({ color: 0xffc000, fog: false });
+        const own = new THREE.Mesh(new THREE.BoxGeometry(60, 60, 60), lamp);
+        own.position.set(0, 30, 260);
+        const sign = models[2].clone();
+        sign.position.set(100, 30, 260);
+        stage.level.add(own, sign);
+        stage.horizon.setPart('own', own);
+        stage.horizon.setPart('kit', 'sign', new THREE.Matrix4().setPosition(sign.position));"""
+    )
+    assert_true_colours(with_kit, most=1.5)
+
+
 @BOTH
 def test_a_baked_node_goes_in_the_next_frame_and_comes_back(page, town):
     whole, gone, pending = page.run(
@@ -134,7 +152,7 @@ def test_a_baked_node_goes_in_the_next_frame_and_comes_back(page, town):
 
 
 def test_the_old_shape_shows_until_the_new_one_does(with_kit):
-    pictures, untouched = with_kit.run(
+    pictures, rebuilt = with_kit.run(
         MODELS
         + """const { horizon } = stage;
         const at = (x, z, size =
@@ -143,17 +161,19 @@ def test_the_old_shape_shows_until_the_new_one_does(with_kit):
         horizon.setPart('keep', 'house', at(70, 200));
         await stage.settle();
         const pictures = [stage.picture()];
-        const drawn = () => horizon.children[0].children.map(({ geometry }) => geometry);
-        const before = drawn();
+        const { renderer } = stage;
+        for (let frame = 0; frame < 60; frame++) stage.draw(); // Until all are uploaded.
+        const init = renderer.initTexture.bind(renderer);
+        let made = 0;
+        renderer.initTexture = (texture) => (made++, init(texture));
         horizon.setPart('keep', 'house', at(70, 200, 5));
         while (horizon.pending) pictures.push(stage.picture());
         pictures.push(stage.picture());
-        return [pictures, drawn().filter((each) =>
-          before.includes(each)).length / before.length];"""
+        return [pictures, made / renderer.info.render.calls];"""
     )
     assert pictures[0] != pictures[-1]
     assert set(pictures) == {pictures[0], pictures[-1]}
-    assert 0.7 < untouched < 1
+    assert 0 < rebuilt < 0.3
 
 
 @pytest.mark.parametrize(
@@ -186,8 +206,11 @@ def test_an_endless_flight_holds_no_more_and_disposal_frees_all(with_kit):
     start, counts, end = with_kit.run(
         """const { horizon, camera, renderer } = stage;
         renderer.setSize(16, 9); // Nothing reads these frames, and they would hold up later tests.
-        stage.draw();
-        const [start, counts] = [renderer.info.memory.geometries, []];
+        stage.box([1, 1, 1], [0, 0, -5]).material = new THREE.MeshStandardMaterial();
+        horizon.visible = false;
+        stage.draw(); // With what three.js keeps for any lit material.
+        horizon.visible = true;
+        const [start, counts] = [renderer.info.memory.textures, []];
         const row = (z) => Array.from({ length: 20 }, (_, x) =>
           ['house', new THREE.Matrix4().setPosition(40 * x - 400, 0, 40 * z)]);
         for (let z = 0; z < 120; z++) {
@@ -196,13 +219,13 @@ def test_an_endless_flight_holds_no_more_and_disposal_frees_all(with_kit):
           camera.position.z = 40 * (z - 19);
           await stage.settle();
           stage.draw();
-          counts.push(renderer.info.memory.geometries);
+          counts.push(renderer.info.memory.textures);
         }
         horizon.setPart('late', row(121));
         horizon.dispose();
         horizon.setPart('later', row(122));
         stage.draw();
-        return [start, counts, renderer.info.memory.geometries];"""
+        return [start, counts, renderer.info.memory.textures];"""
     )
     assert start < max(counts[80:]) <= max(counts[:80]) + 2
     assert end <= start

@@ -211,6 +211,44 @@ def test_a_reflection_dims_colour_and_emission_as_in_the_game(page, folder):
     assert baked_error(page, path, "lambert") <= 5
 
 
+@BOTH
+def test_a_sign_keeps_its_light_and_takes_no_fog_if_its_material_takes_none(page, folder):
+    path, _ = exported(
+        page,
+        folder,
+        """scene.fog.far = 300;
+        scene.background.set(0);
+        const glow = { color: 0x206020, emissive: 0xa00000, blending: THREE.AdditiveBlending };
+        const emissiveMap = quarters(0xffffff, 0xff8080, 0xff8080, 0xffffff);
+        const plate = new THREE.PlaneGeometry(50, 50).rotateY(Math.PI);
+        add(plate, matt({ ...glow, emissiveMap, fog: false }), 0, 40, 160, 'sign');
+        const sides = [false, true, false, true, true, false].map((fog) => matt({ fog }));
+        add(cube, sides, 90, 30, 160, 'shop').scale.setScalar(5);""",
+        "frames: 0, filter: () => true",
+    )
+    assert set(names_in(path)) == {"shop", "sign"}
+    assert baked_error(page, path) <= 5
+
+
+def test_far_windows_that_are_glossy_are_as_bright_as_in_the_game(page, folder):
+    path, _ = exported(
+        page,
+        folder,
+        """const paint = new OffscreenCanvas(512, 512).getContext('2d');
+        paint.fillRect(0, 0, 512, 512);
+        const envMap = new THREE.CanvasTexture(paint.canvas.transferToImageBitmap(),
+          THREE.EquirectangularReflectionMapping);
+        paint.fillRect(0, 0, 512, 512);
+        paint.fillStyle = 'white';
+        for (let x = 0; x < 512; x += 4) paint.fillRect(x, 0, 2, 512);
+        const windows = new THREE.CanvasTexture(paint.canvas);
+        const maps = { envMap, emissiveMap: windows, specularMap: windows };
+        const glass = new THREE.MeshLambertMaterial({ color: 0, emissive: 0xffc000, ...maps });
+        add(cube, glass, 55, 20, 160).scale.setScalar(6);""",
+    )
+    assert baked_error(page, path, "lambert") <= 5
+
+
 UNFIT = """
     add(cube, matt(), 0, 0, 0, 'house');
     add(cube, matt(), 20, 0, 0, 'secret').visible = false;
@@ -272,6 +310,26 @@ def test_the_check_fails_a_horizon_that_lacks_a_hill_and_leaves_the_game_as_it_w
     assert bad["worst"]["view"] == 0
     raised, trick = (picture_of(bad["worst"][key]) for key in ("raised", "withHorizon"))
     assert (raised != trick).any(axis=2).mean() > 0.1
+
+
+def test_the_check_lists_far_smoke_apart_and_counts_it_if_the_filter_takes_it(lit):
+    excused, taken = lit.run(
+        """const { scene, renderer, camera, horizon } = stage;
+        const smoke = Object.assign(stage.box([200, 150, 1], [0, 0, -200]), { name: 'smoke' });
+        smoke.material.setValues({ blending: THREE.AdditiveBlending, depthWrite: false });
+        smoke.renderOrder = 1;
+        const checks = [];
+        for (const filter of [undefined, () => true]) {
+          const options = { views: [camera], frames: 0, filter, show: true };
+          const check = await checkHorizon(scene, renderer, camera, horizon, options);
+          checks.push({ ...check, leftOut: check.leftOut.map(({ name }) => name) });
+          document.body.lastChild.click();
+        }
+        return checks;"""
+    )
+    assert (excused["passed"], excused["leftOut"]) == (True, ["smoke"])
+    assert excused["errorWithLeftOut"] > 10
+    assert (taken["passed"], taken["leftOut"]) == (False, [])
 
 
 @pytest.mark.parametrize(

@@ -134,6 +134,7 @@ def test_paintings_leak_nothing(page):
         """const { scene, renderer } = stage;
         const door = stage.box([2, 3, 0.2], [0, 0, -5]);
         door.castShadow = true;
+        stage.horizon.visible = false; // Its tiles are textures too, and come in over many frames.
         const hook = scene.onBeforeRender;
         const state = () => [renderer.info.memory.textures, renderer.clippingPlanes?.length,
           door.children.length, door.visible, door.castShadow, scene.onBeforeRender === hook,

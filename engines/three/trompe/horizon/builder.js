@@ -1,10 +1,11 @@
 // Builds the tiles that cameras ask for, a little in each frame, and frees those long unused.
 
-import { assemble } from './assembly.js';
+import { pack } from './packing.js';
 import { Pool } from './pool.js';
 import { TileMesh } from './tile-mesh.js';
 
 /**
+ * @import { Backend, Renderer } from '../backend.js'
  * @import { Job } from '../slices.js'
  * @import { Tile } from './tiles.js'
  * @typedef {{ askedAt: number, due: number, usedIn: number, usedAt: number, need: number }} Entry
@@ -12,28 +13,35 @@ import { TileMesh } from './tile-mesh.js';
 
 /** How soon a tile is wanted, in milliseconds. The earliest deadline is served first. */
 export const [IN_VIEW, BEHIND, SOON] = [0, 300, 2000];
-const FRAME_UPLOAD = 1 << 20; // Bytes. Past this, no other tile is finished in the frame.
+const BAND = 1 << 17; // Bytes that are uploaded between pauses.
 const SPARE_BYTES = 32 << 20; // Of unused tiles, which are kept in case that the player turns back.
 // A tile is unused after this many updates, which split screens and mirrors share, and milliseconds.
 const [UNUSED_UPDATES, UNUSED_TIME] = [16, 500];
 
 export class Builder {
-  /** @type {Set<TileMesh>} Built, and not yet uploaded. */
-  unsent = new Set();
+  /** @type {Renderer | null} That of the last frame. */
+  renderer = null;
+  /** How many tiles it has built. */
+  built = 0;
+  /** @type {Set<TileMesh>} Built before there was a renderer to upload them. */
+  #unsent = new Set();
   /** @type {Map<Tile, Entry>} */
   #entries = new Map();
   /** @type {Set<Tile>} */
   #waiting = new Set();
-  /** @type {{ tile: Tile, job: Job<TileMesh>, firstEdit: number } | null} */
+  /** @type {{ tile: Tile, job: Job<TileMesh | null>, firstEdit: number } | null} */
   #current = null;
+  /** @type {TileMesh[]} Freed after the frame, since a mirror's pass may replace what is yet to be drawn. */
+  #retired = [];
   #pool = new Pool();
   #update = 0;
   #now = 0;
-  #lit;
+  #bytesLeft = 0;
+  #backend;
 
-  /** @param {boolean} lit */
-  constructor(lit) {
-    this.#lit = lit;
+  /** @param {Backend} backend */
+  constructor(backend) {
+    this.#backend = backend;
   }
 
   /**
@@ -76,7 +84,7 @@ export class Builder {
   }
 
   get isIdle() {
-    return this.#waiting.size === 0 && !this.#current;
+    return this.#waiting.size + this.#unsent.size === 0 && !this.#current;
   }
 
   /**
@@ -89,21 +97,28 @@ export class Builder {
   }
 
   /**
-   * Works until a time.
+   * Works until a time, or until it has uploaded so much.
    * @param {number} until
+   * @param {number} bytes
    */
-  work(until, mostBytes = FRAME_UPLOAD) {
-    for (let bytes = 0; bytes < mostBytes && (this.#current ??= this.#start());) {
+  work(until, bytes) {
+    this.#bytesLeft = bytes;
+    while ((this.#current ??= this.#start())) {
       const { tile, job } = this.#current;
       const step = job.next();
       if (step.done) {
         this.#free(tile);
-        this.unsent.add((tile.mesh = step.value));
-        bytes += step.value.assembly.buffer.byteLength + (tile.page?.bytes ?? 0);
+        tile.mesh = step.value;
+        this.built++;
         this.#waiting.delete(tile);
         this.#current = null;
       }
-      if (performance.now() >= until) break;
+      if (this.#bytesLeft <= 0 || performance.now() >= until) return;
+    }
+    // They may be out of view, and a turn should have nothing to upload.
+    for (const mesh of this.renderer ? this.#unsent : []) {
+      while (this.#sendBand(mesh)) if (this.#bytesLeft <= 0 || performance.now() >= until) return;
+      this.#unsent.delete(mesh);
     }
   }
 
@@ -112,7 +127,10 @@ export class Builder {
    * @param {Tile} tile
    */
   drop(tile) {
-    if (this.#current?.tile === tile) this.#current = null;
+    if (this.#current?.tile === tile) {
+      this.#current.job.return(null);
+      this.#current = null;
+    }
     this.#free(tile);
     tile.page?.release(tile);
     this.#entries.delete(tile);
@@ -121,17 +139,25 @@ export class Builder {
 
   dispose() {
     for (const tile of this.#entries.keys()) this.drop(tile);
+    this.#freeRetired();
     this.#pool = new Pool();
+    this.renderer = null;
   }
 
   /** @param {Tile} tile */
   #free(tile) {
     if (!tile.mesh) return;
-    tile.mesh.free();
-    this.unsent.delete(tile.mesh);
-    this.#pool.give(tile.mesh.assembly.buffer);
+    if (this.#retired.push(tile.mesh) === 1) queueMicrotask(this.#freeRetired);
+    this.#unsent.delete(tile.mesh);
     tile.mesh = null;
   }
+
+  #freeRetired = () => {
+    for (const mesh of this.#retired.splice(0)) {
+      mesh.free();
+      this.#pool.give(mesh.packed.buffer);
+    }
+  };
 
   #start() {
     let [tile, earliest, inflating] = [/** @type {Tile | null} */ (null), Infinity, Infinity];
@@ -163,16 +189,41 @@ export class Builder {
 
   /**
    * @param {Tile} tile
-   * @returns {Job<TileMesh>}
+   * @returns {Job<TileMesh | null>}
    */
   *#build(tile) {
     // A part may lie anywhere in an endless world. A file's tiles share one origin, and so meet exactly.
     const origin = tile.isBaked ? [0, 0, 0] : tile.box.slice(0, 3).map(Math.round);
     const instances = yield* tile.instances();
-    const assembly = yield* assemble(instances, origin, this.#lit, this.#pool.take);
-    const mesh = new TileMesh(assembly, tile.palette);
-    mesh.page = tile.page;
+    let packed;
+    try {
+      packed = yield* pack(instances, origin, this.#pool.take);
+    } catch (cause) {
+      console.error('trompe: a tile of the horizon is left out', cause);
+      packed = yield* pack([], origin);
+    }
+    const mesh = new TileMesh(packed, tile.palette, tile.page);
+    let isAbandoned = true;
+    try {
+      if (!this.renderer) this.#unsent.add(mesh);
+      else while (this.#sendBand(mesh)) yield;
+      isAbandoned = false;
+    } finally {
+      if (isAbandoned) mesh.free();
+    }
     return mesh;
+  }
+
+  /**
+   * Tells whether there was anything left to upload.
+   * @param {TileMesh} mesh
+   */
+  #sendBand({ textures }) {
+    return textures.some((texture) => {
+      const sent = this.#backend.upload(this.renderer, texture, BAND);
+      this.#bytesLeft -= sent;
+      return sent > 0;
+    });
   }
 
   #evict() {
@@ -184,7 +235,7 @@ export class Builder {
     }
     let bytes = 0;
     for (const { tile } of unused.sort((a, b) => b.usedAt - a.usedAt)) {
-      bytes += (tile.mesh?.assembly.buffer.byteLength ?? 0) + (tile.page?.bytes ?? 0);
+      bytes += (tile.mesh?.packed.buffer.byteLength ?? 0) + (tile.page?.bytes ?? 0);
       if (bytes > SPARE_BYTES) this.drop(tile);
     }
   }

@@ -1,33 +1,21 @@
-import { Color, LOD, MathUtils, PerspectiveCamera } from 'three';
-import { Kit } from '../parts/kit.js';
-import { Parts } from '../parts/parts.js';
-import { LOADING_SLICE, inSlices, nextTask } from '../slices.js';
-import { viewerOf } from '../viewers.js';
-import { Builder, IN_VIEW } from './builder.js';
+// The horizon as a game sees it: its settings and its calls. tile-set.js does the work.
+
+import { Color, LOD } from 'three';
 import { DrawList } from './draw-list.js';
 import { emptyHorizon, fetchHorizon, openHorizon } from './file.js';
-import { Lens } from './lens.js';
 import { Look } from './look.js';
-import { Names } from './names.js';
 import { Sea } from './sea.js';
-import { Selection } from './selection.js';
-import { LIT, PLAIN } from './states.js';
-import { paletteOf, rootsOf } from './tiles.js';
+import { TileSet } from './tile-set.js';
 
 /**
- * @import { Camera, ColorRepresentation, Matrix4, Object3D, Scene } from 'three'
+ * @import { Camera, ColorRepresentation, Matrix4, Object3D, PerspectiveCamera, Scene } from 'three'
  * @import { Backend } from '../backend.js'
  * @import { HorizonOptions, Part } from '../index.js'
  * @import { HorizonData, HorizonFile } from './file.js'
- * @import { Palette, Tile } from './tiles.js'
  *
- * @typedef {{ names: Names, roots: Tile[], overlap: number }} Baked
  * @typedef {ArrayBuffer | ArrayBufferView | HorizonFile} Content
  * @typedef {Omit<HorizonOptions, 'kit'> & { kit?: Content | null, distance?: number }} Options
  */
-
-// Milliseconds of building in a frame, and the same while a baked tile in view is missing.
-const [SLICE, URGENT_SLICE] = [1, 3];
 
 /**
  * It is an LOD because a renderer calls an LOD's update() with each camera, before drawing it.
@@ -42,20 +30,12 @@ export class Horizon extends LOD {
   /** @type {Promise<this>} */
   #ready;
   #look;
-  #builder;
   #drawList;
-  #parts;
   #sea = new Sea();
-  /** @type {Baked | null} */
-  #baked = null;
-  /** @type {Palette[]} */
-  #palettes = [];
-  /** @type {WeakMap<Camera, Selection>} */
-  #selections = new WeakMap();
-  /** @type {Lens[]} */
-  #lenses = [];
-  /** @type {Selection | null} That of the last camera. */
-  #latest = null;
+  /** @type {TileSet | null} */
+  #tiles = null;
+  #isReady = false;
+  #isHeard = false;
   #announced = false;
   #disposed = false;
 
@@ -86,20 +66,10 @@ export class Horizon extends LOD {
     const file = (this.#file = content ? opened(content) : emptyHorizon(Number(distance)));
     const kit = kitContent ? opened(kitContent) : file;
     const { backend } = /** @type {typeof Horizon} */ (this.constructor);
-    this.#look = new Look(backend, shading, file.lit);
-    this.#builder = new Builder(file.lit);
-    this.#parts = new Parts(this.#builder, file.distance);
+    this.#look = new Look(backend, shading);
     this.add((this.#drawList = new DrawList(this.#look, this.layers)));
     this.#drawList.rotation.x = -Math.PI / 2;
-    const {
-      color,
-      hazeColor,
-      haze = 0,
-      lit,
-      sea,
-      seaColor = this.seaColor,
-      seaOpacity = 1,
-    } = settings;
+    const { color, hazeColor, haze = 0, lit, sea, seaColor, seaOpacity = 1 } = settings;
     Object.assign(this, { color, hazeColor, haze, lit, sea, seaColor, seaOpacity });
     const both = Promise.all([file.data, kit.data]);
     this.#ready = both.then(([data, kitData]) => this.#take(data, kitData));
@@ -118,8 +88,7 @@ export class Horizon extends LOD {
   }
 
   get pending() {
-    const { missing = 0, fading = 0 } = this.#latest ?? {};
-    return this.#parts.pending + missing + fading;
+    return this.#tiles?.pending ?? 0;
   }
 
   /** @returns {Color | null} */
@@ -195,11 +164,11 @@ export class Horizon extends LOD {
    */
   tint(name, color, strength = 1) {
     if (this.#disposed) return;
-    const { names, roots } = this.#loaded('a tint');
+    const { names, parts, isEmpty } = this.#loaded('a tint');
     if (typeof name !== 'string') throw new Error(`trompe: a tint needs a name, not ${name}`);
     const found = names.tint(name, color, share("a tint's strength", strength));
     // A part may yet come by that name.
-    if (found || roots.length === 0 || this.#parts.isUsed) return;
+    if (found || isEmpty || parts.isUsed) return;
     throw new Error(`trompe: nothing in the horizon is named '${name}'`);
   }
 
@@ -210,85 +179,53 @@ export class Horizon extends LOD {
    */
   setPart(key, part, transform) {
     if (this.#disposed) return;
-    this.#loaded('a part');
-    this.#parts.set(key, part, transform, this);
+    this.#loaded('a part').parts.set(key, part, transform, this);
     this.#announce();
   }
 
   /** @param {unknown} key */
   removePart(key) {
     if (this.#disposed) return;
-    this.#loaded('a part');
-    this.#parts.remove(key);
+    this.#loaded('a part').parts.remove(key);
     this.#announce();
   }
 
   /** @param {PerspectiveCamera} camera */
   async prepare(camera) {
     await this.#ready;
-    camera.updateWorldMatrix(true, false);
-    this.#drawList.updateWorldMatrix(true, false);
-    // A copy, since the game may go on moving its own.
-    const viewer = new PerspectiveCamera().copy(camera, false);
-    const selection = new Selection(this.#builder);
-    while (!this.#disposed) {
-      this.#work(LOADING_SLICE, Infinity);
-      this.#select(selection, viewer, viewer, true);
-      if (selection.lacking.length === 0 && this.#parts.pending === 0) break;
-      await nextTask();
-    }
-    this.#selections.delete(camera);
+    await this.#tiles?.prepare(camera);
     return this;
   }
 
   /** @param {Camera} anyCamera */
   update(anyCamera) {
     const camera = /** @type {PerspectiveCamera} */ (anyCamera);
-    const [baked, look, sea] = [this.#baked, this.#look, this.#sea];
     // A pass for shadows, depth or normals must see sky here.
-    if (!baked || !camera.isPerspectiveCamera || sceneOf(this).overrideMaterial) {
+    if (!this.#isReady || !camera.isPerspectiveCamera || sceneOf(this).overrideMaterial) {
       return this.#drawList.hide();
     }
-    const viewer = viewerOf(camera);
-    let selection = this.#selections.get(viewer);
-    if (!selection) this.#selections.set(viewer, (selection = new Selection(this.#builder)));
-    const urgent = selection.missing > 0 && this.#parts.pending === 0;
-    if (viewer === camera) this.#work(urgent ? URGENT_SLICE : SLICE);
-    const { start, beacons } = this.#select(selection, viewer, camera);
-    const { names } = baked;
-    const [lenses, { near, far }] = [this.#lenses, viewer];
-    const flat = !look.lit && look.haze === 0 && names.tinted + names.hidden === 0;
-    this.#drawList.show({
-      near,
-      start,
-      far,
-      lenses,
-      unsent: this.#builder.unsent,
-      beacons,
-      names: names.texture,
-      draws: selection.draws,
-      sea: sea.meshUnder(lenses[0].eye, this.#drawList.position.y, far / lenses[0].scale),
-      seaIsClear: look.lit && sea.opacity < 1,
-      skylineOnly: flat && !isSplit(lenses, far),
-    });
-    if (viewer === camera) this.#latest = selection;
-    if (this.pending > 0) this.#announce();
+    this.#tiles?.show(camera);
+    // Most games draw all the time, and a second callback in each frame would cost them for nothing.
+    if (this.#isHeard && this.pending > 0) this.#announce();
+  }
+
+  /** @type {(type: any, listener: any) => void} */
+  addEventListener(type, listener) {
+    this.#isHeard ||= type === 'change';
+    super.addEventListener(type, listener);
   }
 
   dispose() {
     this.removeFromParent();
     this.#disposed = true;
-    this.#baked?.names.texture.dispose();
-    this.#baked = this.#latest = null;
-    for (const each of [this.#parts, this.#builder, this.#drawList, this.#sea, this.#look])
-      each.dispose();
-    for (const { sharedPage } of this.#palettes) sharedPage?.release(this);
+    for (const each of [this.#tiles, this.#drawList, this.#sea, this.#look]) each?.dispose();
+    this.#tiles = null;
   }
 
   /** @param {string} purpose */
   #loaded(purpose) {
-    if (!this.#baked) throw new Error(`trompe: await horizon.ready before ${purpose}`);
-    return this.#baked;
+    if (this.#isReady && this.#tiles) return this.#tiles;
+    throw new Error(`trompe: await horizon.ready before ${purpose}`);
   }
 
   /**
@@ -297,76 +234,10 @@ export class Horizon extends LOD {
    */
   async #take(data, kit) {
     if (this.#disposed) return this;
-    const [x, y, z] = data.origin;
-    this.#drawList.position.set(x, z, -y);
-    const palettes = (this.#palettes = [...new Set([data, kit])].map(paletteOf));
-    const roots = rootsOf(data, palettes[0]);
-    const names = new Names(data.names);
-    for (const { sharedPage } of palettes) await (this.#disposed || sharedPage?.hold(this));
-    // The roots come first, so that something can always stand in.
-    while (!this.#disposed && roots.some(({ mesh }) => !mesh)) {
-      for (const root of roots) this.#builder.want(root, IN_VIEW);
-      this.#builder.work(performance.now() + LOADING_SLICE, Infinity);
-      await nextTask();
-    }
-    const models = await inSlices(Kit.of(kit));
-    if (this.#disposed) return this;
-    names.index();
-    this.#parts.open(names, models, palettes[palettes.length - 1], data.origin);
-    // Simplified ground may lie a little above the real one, and would show the sky beneath it.
-    this.#baked = { names, roots, overlap: MathUtils.clamp(0.05 * data.error, 0.01, 0.4) };
-    for (const surfaces of !data.lit ? [PLAIN] : this.lit ? [LIT, PLAIN] : [PLAIN, LIT]) {
-      for (const palette of palettes) this.#drawList.warm(surfaces.discarding, palette);
-      this.#drawList.warm(surfaces.opaque);
-    }
+    const view = { look: this.#look, sea: this.#sea, drawList: this.#drawList };
+    await (this.#tiles = new TileSet(data, kit, view)).ready;
+    this.#isReady = true;
     return this;
-  }
-
-  /**
-   * @param {number} milliseconds
-   * @param {number} [mostBytes]
-   */
-  #work(milliseconds, mostBytes) {
-    if (this.#parts.isIdle && this.#builder.isIdle) return;
-    const now = performance.now();
-    // Reading parts must leave time for tiles, or a long stream of them would never show.
-    this.#parts.work(now + milliseconds / (this.#builder.isIdle ? 1 : 2));
-    this.#builder.work(now + milliseconds, mostBytes);
-  }
-
-  /**
-   * @param {Selection} selection
-   * @param {PerspectiveCamera} viewer
-   * @param {PerspectiveCamera & { cameras?: PerspectiveCamera[] }} camera Another, for a wall's picture.
-   * @param {boolean} thorough Whether tiles out of view must be visited now.
-   */
-  #select(selection, viewer, camera, thorough = false) {
-    const { names, roots, overlap } = this.#loaded('a frame');
-    const cameras = camera.cameras?.length ? camera.cameras : [camera];
-    this.#lenses = cameras.map((each, at) => {
-      const lens = this.#lenses[at] ?? new Lens();
-      return lens.set(this.#drawList.matrixWorld, each === camera ? viewer : each, each);
-    });
-    const { near, far } = viewer;
-    // The real geometry's last stretch may also round to the farthest depth.
-    const start = far * (1 - MathUtils.clamp(far / near / 2 ** 22, overlap, 0.5));
-    const beacons = names.tinted > 0 && !this.lit;
-    const [all, from] = [this.#parts.withRoots(roots), beacons ? 0 : start];
-    if (viewer !== camera) {
-      selection.glance(all, this.#lenses, from);
-    } else {
-      const now = performance.now();
-      this.#builder.begin(now);
-      selection.advance(all, this.#lenses, {
-        start: from,
-        far,
-        now,
-        others: this.sea === null ? 0 : 2,
-        thorough: thorough || this.#parts.pending > 0,
-      });
-      this.#parts.land(selection.lacking);
-    }
-    return { start, beacons };
   }
 
   /** Asks a game that draws only on demand for another frame. */
@@ -408,13 +279,4 @@ function share(name, value) {
 function sceneOf(object) {
   while (object.parent) object = object.parent;
   return /** @type {Scene} */ (object);
-}
-
-/**
- * Whether an ArrayCamera's eyes are those of several players, and not of one head.
- * @param {Lens[]} lenses
- * @param {number} far
- */
-function isSplit(lenses, far) {
-  return lenses.some(({ eye, scale }) => scale * eye.distanceTo(lenses[0].eye) > far / 100);
 }

@@ -1,7 +1,7 @@
 // What a camera sees, in the frame of the tiles' boxes.
 
 import { Matrix4, Vector3 } from 'three';
-import { SECTORS } from './assembly.js';
+import { SECTORS } from './packing.js';
 
 /** @import { PerspectiveCamera } from 'three' */
 
@@ -14,7 +14,7 @@ export class Lens {
   zoom = 1;
   /** World units to one unit of the tiles. */
   scale = 1;
-  /** The four sides of the frustum, and the depth: x, y, z and w of each. */
+  /** The four sides of the frustum, and the depth: x, y, z and w of each, for distances in the world. */
   #planes = new Float64Array(20);
 
   /**
@@ -27,7 +27,8 @@ export class Lens {
     this.zoom = Math.max(1, TAN_30 * viewer.projectionMatrix.elements[5]);
     this.scale = frame.getMaxScaleOnAxis();
     _matrix.multiplyMatrices(camera.matrixWorldInverse, frame).premultiply(camera.projectionMatrix);
-    const [e, planes] = [_matrix.elements, this.#planes];
+    const e = _matrix.elements;
+    const planes = this.#planes;
     for (let k = 0; k < 4; k++) {
       const x = e[4 * k],
         y = e[4 * k + 1],
@@ -38,17 +39,46 @@ export class Lens {
       planes[12 + k] = w - y;
       planes[DEPTH + k] = w;
     }
+    for (let at = 0; at < DEPTH; at += 4) {
+      const length = Math.sqrt(planes[at] ** 2 + planes[at + 1] ** 2 + planes[at + 2] ** 2);
+      for (let k = 0; k < 4; k++) planes[at + k] *= this.scale / length;
+    }
     return this;
+  }
+
+  /** @param {Lens} other */
+  copy(other) {
+    this.eye.copy(other.eye);
+    this.zoom = other.zoom;
+    this.#planes.set(other.#planes);
+    return this;
+  }
+
+  /**
+   * The most that any of its planes is turned from another's, in radians.
+   * @param {Lens} other
+   */
+  angleTo(other) {
+    const a = this.#planes;
+    const b = other.#planes;
+    let most = 0;
+    for (let at = 0; at <= DEPTH; at += 4) {
+      const square =
+        (a[at] - b[at]) ** 2 + (a[at + 1] - b[at + 1]) ** 2 + (a[at + 2] - b[at + 2]) ** 2;
+      most = Math.max(most, square);
+    }
+    return Math.sqrt(most) / this.scale;
   }
 
   /**
    * Whether some of a box is in the frustum, and deeper than `depth`.
    * @param {number[]} box
    * @param {number} depth
+   * @param {number} margin By which it may miss.
    */
-  sees(box, depth) {
-    for (let at = 0; at < DEPTH; at += 4) if (this.#extent(box, at, 1) < 0) return false;
-    return this.#extent(box, DEPTH, 1) > depth;
+  sees(box, depth, margin = 0) {
+    for (let at = 0; at < DEPTH; at += 4) if (this.#extent(box, at, 1) < -margin) return false;
+    return this.#extent(box, DEPTH, 1) > depth - margin;
   }
 
   /** @param {number[]} box */

@@ -1,17 +1,17 @@
 // How a horizon is shaded: its settings, and the uniforms that carry them.
 
-import { Color } from 'three';
+import { BufferGeometry, Color, Sphere } from 'three';
 import { fogOf } from '../fog.js';
 import { adviceOn } from './advice.js';
 import { pageTexture } from './pages.js';
+import { TileMesh } from './tile-mesh.js';
 
 /**
  * @import { Scene, Texture } from 'three'
  * @import { Backend, Renderer } from '../backend.js'
- * @import { TileMesh } from './tile-mesh.js'
  */
 
-const NO_FOG = new Color(0x8c9bb3);
+const WITHOUT_FOG = new Color(0x8c9bb3);
 
 export class Look {
   lit = false;
@@ -20,10 +20,13 @@ export class Look {
   color = null;
   /** @type {Color | null} */
   hazeColor = null;
+  /** All draws share it. It has no vertices, and only says how many to pull. */
+  geometry = new BufferGeometry();
   #advised = false;
   /** For a tile that lacks a page. WebGPURenderer would give two uses of one texture one slot. */
   #blanks = {
     names: pageTexture(new Uint8Array(4)),
+    table: TileMesh.plain([]).packed.table,
     sharedColor: pageTexture(new Uint8Array(4).fill(255)),
     sharedEmission: pageTexture(new Uint8Array(4)),
     ownColor: pageTexture(new Uint8Array(4).fill(255)),
@@ -33,12 +36,12 @@ export class Look {
   /**
    * @param {Backend} backend
    * @param {'standard' | 'lambert'} shading
-   * @param {boolean} hasColor
    */
-  constructor(backend, shading, hasColor) {
+  constructor(backend, shading) {
     this.backend = backend;
-    this.hasColor = hasColor;
-    this.materials = backend.horizonMaterials(shading, hasColor, this.#blanks);
+    // The horizon culls and orders its own tiles.
+    this.geometry.boundingSphere = new Sphere(undefined, 0);
+    this.materials = backend.horizonMaterials(shading, this.#blanks, this.geometry);
   }
 
   /**
@@ -57,7 +60,7 @@ export class Look {
     uniforms.names.value = names;
     uniforms.clipZ.value.fromArray(backend.clipZ(renderer));
     uniforms.fog.value.fromArray(fogOf(scene));
-    uniforms.color.value.copy(this.color ?? scene.fog?.color ?? NO_FOG);
+    uniforms.color.value.copy(this.color ?? scene.fog?.color ?? WITHOUT_FOG);
     uniforms.haze.value = this.haze;
     const sky = this.hazeColor ?? scene.background;
     if (sky && 'isColor' in sky) uniforms.hazeColor.value.copy(sky);
@@ -73,18 +76,24 @@ export class Look {
    * Just before a mesh is drawn.
    * @param {TileMesh} mesh
    */
-  bind({ draw, page, palette: { sharedPage, emissionScale } }) {
-    const [{ uniforms }, blanks] = [this.materials, this.#blanks];
+  bind(mesh) {
+    const { draw, packed, page, palette } = mesh;
+    const { uniforms } = this.materials;
+    const blanks = this.#blanks;
+    this.geometry.setDrawRange(mesh.range.start, mesh.range.count);
     uniforms.draw.value.copy(draw);
-    uniforms.emissionScale.value = emissionScale;
-    uniforms.sharedColor.value = sharedPage?.color ?? blanks.sharedColor;
-    uniforms.sharedEmission.value = sharedPage?.emission ?? blanks.sharedEmission;
+    uniforms.tile.value.set(0, 0, 0, packed.bits);
+    uniforms.table.value = packed.table;
+    uniforms.emissionScale.value = palette.emissionScale;
+    uniforms.sharedColor.value = palette.sharedPage?.color ?? blanks.sharedColor;
+    uniforms.sharedEmission.value = palette.sharedPage?.emission ?? blanks.sharedEmission;
     uniforms.ownColor.value = page?.color ?? blanks.ownColor;
     uniforms.ownEmission.value = page?.emission ?? blanks.ownEmission;
   }
 
   dispose() {
     this.materials.dispose();
+    this.geometry.dispose();
     for (const texture of Object.values(this.#blanks)) texture.dispose();
   }
 }

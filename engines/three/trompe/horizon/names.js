@@ -4,11 +4,18 @@ import { Color, DataTexture } from 'three';
 
 /**
  * @import { ColorRepresentation } from 'three'
+ * @import { Job } from '../slices.js'
  * @typedef {{ name: string, pattern: RegExp, texel: number[] }} Tint
  */
 
-/** A texel's alpha is a tint's strength, up to FULL_TINT, or else HIDDEN. Texel 0 is for no name. */
-export const [NAMES_WIDTH, FULL_TINT, HIDDEN] = [256, 254, 255];
+/**
+ * The low bits of a texel's alpha are a tint's strength, up to FULL_TINT, or else HIDDEN. Its top
+ * bit is UNFOGGED. Texel 0 is for no name.
+ */
+export const [NAMES_WIDTH, FULL_TINT, HIDDEN, UNFOGGED] = [256, 126, 127, 128];
+/** What has a name that ends so, or is below one, takes no fog in the lit look. */
+export const NO_FOG = 'no-fog';
+const STEP = 256; // Names between pauses.
 const PLAIN = [0, 0, 0, 0];
 
 export class Names {
@@ -20,8 +27,8 @@ export class Names {
   #paths;
   #baked;
   #isHidden;
-  /** @type {Map<string, number[]> | null} */
-  #bakedByName = null;
+  /** @type {Map<string, number[]>} */
+  #bakedByName = new Map();
   /** @type {Map<string, { index: number, users: number }>} */
   #shared = new Map();
   /** @type {number[]} */
@@ -63,7 +70,7 @@ export class Names {
    * @param {string} name
    */
   hide(name) {
-    const indices = this.#bakedNamed(name);
+    const indices = this.#bakedByName.get(name) ?? [];
     for (const index of indices) {
       if (this.#isHidden[index]) continue;
       this.#isHidden[index] = 1;
@@ -104,23 +111,19 @@ export class Names {
     this.#free.push(index);
   }
 
-  /** Makes the first `hide` as quick as any other. */
-  index() {
-    const byName = new Map();
+  /**
+   * Reads the file's names. It comes before any other call.
+   * @returns {Job}
+   */
+  *index() {
+    const byName = this.#bakedByName;
     for (let index = 0; index < this.#baked; index++) {
       for (const name of this.#paths[index]) {
         if (!byName.get(name)?.push(index)) byName.set(name, [index]);
+        if (isUnfogged(name)) this.#write(index);
       }
+      if (index % STEP === 0) yield;
     }
-    return (this.#bakedByName = byName);
-  }
-
-  /**
-   * @param {string} name
-   * @returns {number[]}
-   */
-  #bakedNamed(name) {
-    return (this.#bakedByName ?? this.index()).get(name) ?? [];
   }
 
   /** @param {number} index */
@@ -128,10 +131,12 @@ export class Names {
     const [texels, at] = [this.#texels, 4 * (index + 1)];
     const tint = this.#tints.findLast((each) => matches(each, this.#paths[index]));
     const texel = this.#isHidden[index] ? [0, 0, 0, HIDDEN] : (tint?.texel ?? PLAIN);
-    if (texel === PLAIN && texels[at + 3] === 0) return;
-    const isTinted = () => Number(texels[at + 3] > 0 && texels[at + 3] !== HIDDEN);
+    const alpha = texel[3] | (this.#paths[index].some(isUnfogged) ? UNFOGGED : 0);
+    if (alpha === 0 && texels[at + 3] === 0) return;
+    const isTinted = () => Number((texels[at + 3] & HIDDEN) % HIDDEN > 0);
     this.tinted -= isTinted();
     texels.set(texel, at);
+    texels[at + 3] = alpha;
     this.tinted += isTinted();
     this.texture.needsUpdate = true;
   }
@@ -142,6 +147,11 @@ export class Names {
     (this.#texels = new Uint8Array(4 * NAMES_WIDTH * rows)).set(before);
     return Object.assign(new DataTexture(this.#texels, NAMES_WIDTH, rows), { needsUpdate: true });
   }
+}
+
+/** @param {string} name */
+export function isUnfogged(name) {
+  return name.endsWith(NO_FOG);
 }
 
 /**

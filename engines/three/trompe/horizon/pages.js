@@ -25,6 +25,10 @@ export class Page {
     this.bytes = 4 * data.width * data.height * (data.emission.length ? 2 : 1);
   }
 
+  get textures() {
+    return [this.color, this.emission].filter((each) => each !== null);
+  }
+
   /**
    * Inflates it, and keeps it until `user` releases it.
    * @param {object} user
@@ -38,8 +42,7 @@ export class Page {
   release(user) {
     this.#users.delete(user);
     if (this.#users.size > 0 || !this.isReady) return;
-    this.color?.dispose();
-    this.emission?.dispose();
+    for (const texture of this.textures) texture.dispose();
     Object.assign(this, { color: null, emission: null, isReady: false });
     this.#loading = null;
   }

@@ -3,32 +3,30 @@
 const MOST_BYTES = 16 << 20;
 const SLACK = 1.125; // A new buffer is this much too long, since an edited tile often grows.
 const MOST_WASTE = 1.25;
-const REST = 100; // Milliseconds. A mirror's pass may free a tile that the main pass has yet to draw.
 
 export class Pool {
-  /** @type {{ buffer: ArrayBuffer, since: number }[]} Oldest first. */
+  /** @type {ArrayBuffer[]} Oldest first. */
   #spare = [];
   #bytes = 0;
 
   /** @param {number} bytes */
   take = (bytes) => {
-    const rested = performance.now() - REST;
-    const at = this.#spare.findIndex(({ buffer: { byteLength }, since }) => {
-      return since < rested && byteLength >= bytes && byteLength <= MOST_WASTE * bytes;
+    const at = this.#spare.findIndex(({ byteLength }) => {
+      return byteLength >= bytes && byteLength <= MOST_WASTE * bytes;
     });
     return at < 0 ? new ArrayBuffer(Math.ceil(SLACK * bytes)) : this.#remove(at);
   };
 
   /** @param {ArrayBuffer} buffer */
   give(buffer) {
-    this.#spare.push({ buffer, since: performance.now() });
+    this.#spare.push(buffer);
     this.#bytes += buffer.byteLength;
     while (this.#bytes > MOST_BYTES) this.#remove(0);
   }
 
   /** @param {number} at */
   #remove(at) {
-    const [{ buffer }] = this.#spare.splice(at, 1);
+    const [buffer] = this.#spare.splice(at, 1);
     this.#bytes -= buffer.byteLength;
     return buffer;
   }

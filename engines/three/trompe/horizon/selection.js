@@ -1,11 +1,10 @@
 // Which tiles one camera draws: the rule of trompe's docs/format.md, with its stand-ins and fades.
 
-import { Vector3 } from 'three';
 import { BEHIND, IN_VIEW, SOON } from './builder.js';
+import { Lens } from './lens.js';
 
 /**
  * @import { Builder } from './builder.js'
- * @import { Lens } from './lens.js'
  * @import { Tile } from './tiles.js'
  *
  * @typedef {object} Draw A tile, and its share of the dither pattern.
@@ -24,11 +23,14 @@ const HYSTERESIS = 1.05;
 const PREFETCH = 1.2; // A tile is built this many times as far from where it is needed.
 const FADE_TIME = 250; // Milliseconds.
 const JUMP = 0.25; // In far planes from one frame to the next, or as a change of zoom.
-export const MOST_TILES = 31; // With the depth reset, 32 draw calls.
+const MOST_TILES = 31; // With the depth reset, 32 draw calls.
 const COARSER = 0.85; // A step by which parts merge sooner, when they need too many tiles.
 const HEADROOM = 6; // Tiles. Merging takes some frames, in which a turn may bring more into view.
-const RETRY_PASSES = 60; // After these, with room to spare, it takes one step back.
-const SURVEY_PASSES = 4; // Tiles out of view are visited in one pass of so many.
+const RETRY_PASSES = 30; // After these, with room to spare, it takes one step back.
+// A pass looks round the view by as much as the camera will turn and move in so many frames, but by
+// no more than these radians and far planes. Its draws then serve until the camera has gone that far.
+const [MARGIN_FRAMES, MOST_ANGLE, MOST_MOVE] = [6, 0.08, 0.03];
+const SHELF_LIFE = 150; // Milliseconds. The builder frees tiles that are not asked for.
 const UNWANTED = Infinity;
 
 export class Selection {
@@ -43,8 +45,10 @@ export class Selection {
   #switches = new WeakMap();
   #pass = 1;
   #time = 0;
-  #eye = new Vector3(Infinity);
-  #zoom = 1;
+  #revision = -1;
+  /** @type {Lens[]} As they were in the last pass. */
+  #anchors = [];
+  #margin = { angle: 0, move: 0, expires: 0, frames: 1 };
   /** Multiplies `from` for the tiles of parts. */
   #partDetail = 1;
   #builder;
@@ -53,7 +57,6 @@ export class Selection {
   #start = 0;
   #step = 1;
   #remembers = true;
-  #surveys = true;
 
   /** @param {Builder} builder */
   constructor(builder) {
@@ -63,25 +66,46 @@ export class Selection {
   /**
    * @param {Tile[]} roots
    * @param {Lens[]} lenses One, or several that share their draws.
-   * @param {{ start: number, far: number, now: number, others: number, thorough: boolean }} frame
+   * @param {{ start: number, far: number, now: number, others: number, revision: number }} frame
    *   Tiles are drawn from the depth `start`. `others` is the number of the horizon's other draws.
-   *   Only a `thorough` pass is sure to visit the tiles out of view, and to list them in `lacking`.
+   *   `revision` changes whenever a tile does.
    */
-  advance(roots, lenses, { start, far, now, others, thorough }) {
-    const [{ eye, zoom, scale }] = lenses;
-    const moved = (scale * eye.distanceTo(this.#eye)) / far;
-    const steady = moved < JUMP && Math.abs(Math.log(zoom / this.#zoom)) < JUMP;
-    const step = steady ? Math.max(now - this.#time, 0) / FADE_TIME : 1;
-    this.#eye.copy(eye);
-    this.#zoom = zoom;
+  advance(roots, lenses, { start, far, now, others, revision }) {
+    const margin = this.#margin;
+    const elapsed = Math.max(now - this.#time, 0);
     this.#time = now;
-    this.#surveys = thorough || !steady || this.#pass % SURVEY_PASSES === 0;
+    let angle = 0;
+    let move = 0;
+    for (let at = 0; at < lenses.length; at++) {
+      const lens = lenses[at];
+      const anchor = this.#anchors[at];
+      angle = Math.max(angle, anchor ? lens.angleTo(anchor) : Infinity);
+      move = Math.max(move, anchor ? lens.scale * lens.eye.distanceTo(anchor.eye) : Infinity);
+    }
+    const isSame = revision === this.#revision && start === this.#start && this.fading === 0;
+    if (isSame && angle <= margin.angle && move <= margin.move && now < margin.expires) {
+      margin.frames++;
+      return;
+    }
+    const steady =
+      move < JUMP * far && Math.abs(Math.log(lenses[0].zoom / this.#anchors[0].zoom)) < JUMP;
+    const step = steady ? elapsed / FADE_TIME : 1;
+    const ahead = this.fading === 0 && steady && angle < JUMP ? MARGIN_FRAMES / margin.frames : 0;
+    margin.angle = ahead && Math.min(ahead * angle, MOST_ANGLE);
+    margin.move = ahead && Math.min(ahead * move, MOST_MOVE * far);
+    margin.expires = now + SHELF_LIFE;
+    margin.frames = 1;
+    this.#revision = revision;
+    this.#anchors = lenses.map((lens, at) => (this.#anchors[at] ?? new Lens()).copy(lens));
     const most = MOST_TILES - others;
     if (this.#pass % RETRY_PASSES === 0 && this.draws.length < 0.5 * most) {
       this.#partDetail = Math.min(this.#partDetail / COARSER, 1);
     }
     this.#traverse(roots, lenses, start, step, true);
-    if (this.draws.length > most && this.fading > 0) this.#traverse(roots, lenses, start, 1, true);
+    if (this.draws.length > most) {
+      margin.angle = margin.move = 0;
+      this.#traverse(roots, lenses, start, 1, true);
+    }
     // While tiles are missing, their children stand in, and the count says nothing.
     if (this.missing > 0 || this.draws.length - this.fading <= most - HEADROOM) return;
     const canMerge = this.draws.some(({ tile }) => !tile.isBaked && !roots.includes(tile));
@@ -95,7 +119,9 @@ export class Selection {
    * @param {number} start
    */
   glance(roots, lenses, start) {
-    const steady = lenses[0].eye.equals(this.#eye);
+    const steady =
+      this.#anchors[0]?.eye.distanceTo(lenses[0].eye) <= this.#margin.move / lenses[0].scale;
+    this.#margin.expires = 0;
     this.#traverse(roots, lenses, start, steady ? 0 : 1, false);
   }
 
@@ -135,13 +161,15 @@ export class Selection {
       seen = false;
     for (const lens of this.#lenses) {
       const away = lens.distanceTo(box);
-      const sees = need !== SOON && lens.sees(box, this.#start);
+      const farthest = lens.reachOf(box);
+      const margin = this.#margin.move + this.#margin.angle * farthest;
+      const sees = need !== SOON && lens.sees(box, this.#start, margin);
       distance = Math.min(distance, away);
       magnified = Math.min(magnified, sees ? away / lens.zoom : away);
-      reach = Math.max(reach, lens.reachOf(box));
+      reach = Math.max(reach, farthest);
       seen ||= sees;
     }
-    if (!seen && (need === UNWANTED || !this.#surveys)) return true;
+    if (!seen && need === UNWANTED) return true;
     if (PREFETCH * reach < this.#start) return true;
     if (!seen) need = Math.max(need, reach < this.#start ? SOON : BEHIND);
     if (children.length === 0) {

@@ -19,13 +19,14 @@ import {
  *
  * @typedef {object} Variant
  * @property {string} name
- * @property {'plain' | 'lit' | 'beacon' | 'reset' | 'clear'} shader
+ * @property {'plain' | 'lit' | 'beacon' | 'screen'} shader
  * @property {boolean} discards Whether it can dither, drop back faces, and begin at the far plane.
  * @property {boolean} blended
+ * @property {number} nearness For the screen's shader: its depth, from 0 at the far plane.
  * @property {object} state Properties of the material.
  *
  * @typedef {ReturnType<typeof initialValues> & Record<TextureName, Texture>} Values
- * @typedef {'names' | 'sharedColor' | 'sharedEmission' | 'ownColor' | 'ownEmission'} TextureName
+ * @typedef {'names' | 'table' | 'sharedColor' | 'sharedEmission' | 'ownColor' | 'ownEmission'} TextureName
  * @typedef {{ [Name in keyof Values]: { value: Values[Name] } }} Uniforms
  *
  * @typedef {object} Materials What a renderer's backend makes for one horizon.
@@ -38,6 +39,12 @@ import {
 /** Texels from one pixel to the next. Past the second halving of a page, its charts would mix. */
 export const LARGEST_STEP = 4;
 
+/**
+ * What takes no fog is mostly a sign, just in front of a wall whose LOD could swallow it. So it is
+ * given a depth that is nearer by this share, about the largest error of a LOD.
+ */
+export const SIGN_BIAS = 0.01;
+
 export function initialValues() {
   return {
     start: 1,
@@ -47,6 +54,8 @@ export function initialValues() {
     clipZ: new Vector2(),
     fog: new Vector3(),
     draw: new Vector4(),
+    /** What is added to a tile's positions, and the `bits` of its meshlets. */
+    tile: new Vector4(),
     color: new Color(),
     hazeColor: new Color(),
   };
@@ -65,7 +74,7 @@ const BLENDING = {
  * @param {object} state
  * @returns {Variant}
  */
-function variant(shader, state = {}, { discards = false, blended = false } = {}) {
+function variant(shader, state = {}, { discards = false, blended = false, nearness = 0 } = {}) {
   const name = `trompe ${shader}${blended ? ' blended' : discards ? ' discarding' : ''}`;
   const shading = shader === 'lit' ? { fog: true, flatShading: true } : { fog: false };
   return {
@@ -73,6 +82,7 @@ function variant(shader, state = {}, { discards = false, blended = false } = {})
     shader,
     discards,
     blended,
+    nearness,
     state: { name, side: DoubleSide, ...shading, ...state },
   };
 }
@@ -94,6 +104,10 @@ export const BEACON = variant('beacon', {
   forceSinglePass: true,
 });
 /** Only where the horizon drew. A sky that is drawn at the far plane itself then stays behind it. */
-export const RESET = variant('reset', { colorWrite: false, depthFunc: GreaterDepth });
+export const RESET = variant(
+  'screen',
+  { colorWrite: false, depthFunc: GreaterDepth },
+  { nearness: 2 ** -23 },
+);
 /** Takes away the depth of a sky that writes it. */
-export const CLEAR = variant('clear', { colorWrite: false, depthFunc: AlwaysDepth });
+export const CLEAR = variant('screen', { colorWrite: false, depthFunc: AlwaysDepth });

@@ -1,40 +1,63 @@
-import { Mesh, Vector4 } from 'three';
+import { BufferGeometry, Material, Mesh, Vector4 } from 'three';
 import { finished } from '../slices.js';
-import { EVERY_SECTOR, assemble } from './assembly.js';
+import { plainMesh } from './meshes.js';
+import { pack } from './packing.js';
 
 /**
- * @import { Assembly } from './assembly.js'
+ * @import { DataTexture } from 'three'
+ * @import { PackedTile } from './packing.js'
  * @import { Page } from './pages.js'
  * @import { Palette } from './tiles.js'
  */
 
 /** A draw range that a renderer prepares for, with its shader and textures, and then does not draw. */
 export const NO_DRAW = -1;
+const [NO_GEOMETRY, NO_MATERIAL] = [new BufferGeometry(), new Material()];
+const MODEL = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0];
 
-/** One draw call of the horizon. A game's rays, shadows and traversals leave it as it is. */
+/** One draw call of the horizon. It gets its geometry and material when it is shown. */
 export class TileMesh extends Mesh {
   name = 'trompe horizon';
   frustumCulled = false;
+  matrixAutoUpdate = false;
   /**
    * x to y is its share of the dither pattern. z multiplies the depth at which the horizon starts.
    * It shows nothing nearer than w far planes.
    */
   draw = new Vector4(0, 1, 1, 0);
-  /** @type {Page | null} */
-  page = null;
   /** @type {TileMesh | null} Draws the same triangles again, inside the far plane. */
   twin = null;
 
   /**
-   * @param {Assembly} assembly
+   * @param {PackedTile} packed
    * @param {Palette} palette
+   * @param {Page | null} page
    */
-  constructor(assembly, palette) {
-    super(assembly.geometry);
-    this.assembly = assembly;
+  constructor(packed, palette, page = null) {
+    super(NO_GEOMETRY, NO_MATERIAL);
+    this.packed = packed;
     this.palette = palette;
-    this.matrix.setPosition(assembly.origin[0], assembly.origin[1], assembly.origin[2]);
-    this.matrixAutoUpdate = false;
+    this.page = page;
+    /** @type {DataTexture[]} Its own. */
+    this.textures = [packed.table, ...(page?.textures ?? [])];
+    this.matrix.setPosition(packed.origin[0], packed.origin[1], packed.origin[2]);
+    /** The vertices to draw. */
+    this.range = { start: 0, count: packed.starts[1] };
+  }
+
+  /**
+   * One with no name, which any of the horizon's materials can draw.
+   * @param {number[][]} corners
+   */
+  static plain(corners) {
+    const one = {
+      meshes: [plainMesh(corners)],
+      matrices: MODEL,
+      names: [-1],
+      colors: [],
+      sectors: [],
+    };
+    return new this(finished(pack([one], [0, 0, 0])), { sharedPage: null, emissionScale: 0 });
   }
 
   raycast() {}
@@ -45,34 +68,8 @@ export class TileMesh extends Mesh {
   /** Frees it, and tells the materials that were made for it. */
   free() {
     this.twin?.free();
-    this.geometry.dispose();
-    /** @type {any} */ (this).dispatchEvent({ type: 'dispose' });
+    this.packed.table.dispose();
+    // Not 'dispose', on which WebGPURenderer would release the draw's bindings a second time.
+    /** @type {any} */ (this).dispatchEvent({ type: 'freed' });
   }
-}
-
-/**
- * A small white mesh with no name, which any of the horizon's materials can draw.
- * @param {number[]} points
- * @param {number[]} corners
- * @param {boolean} lit
- * @param {number[]} normal
- */
-export function plainMesh(points, corners, lit, normal = [0, 0, 0]) {
-  const [floats, bytes] = [new Float32Array(), new Uint8Array()];
-  const arrays = {
-    vertices: Float32Array.from(points),
-    triangles: Uint32Array.from(corners),
-    vertex_normal: Float32Array.from(points, (_, at) => normal[at % 3]),
-    ...{ vertex_name: floats, vertex_uv: floats },
-    ...{ vertex_color: bytes, vertex_emission: bytes, vertex_one_sided: bytes },
-  };
-  const counts = { vertexCount: points.length / 3, triangleCount: corners.length / 3 };
-  const mesh = { arrays, firstVertex: 0, firstTriangle: 0, ...counts };
-  const matrix = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0];
-  const job = assemble(
-    [{ mesh, matrix, name: -1, color: null, sectors: EVERY_SECTOR }],
-    [0, 0, 0],
-    lit,
-  );
-  return new TileMesh(finished(job), { sharedPage: null, emissionScale: 0 });
 }

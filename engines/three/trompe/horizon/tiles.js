@@ -1,12 +1,12 @@
 // The trees of tiles: a node of one, and those of a file.
 
-import { LINEAR } from '../srgb.js';
-import { EVERY_SECTOR, rangeOf } from './assembly.js';
+import { meshOf } from './meshes.js';
 import { Page } from './pages.js';
 
 /**
  * @import { Job } from '../slices.js'
- * @import { Instance } from './assembly.js'
+ * @import { PackedMesh } from './meshes.js'
+ * @import { Instances } from './packing.js'
  * @import { HorizonData } from './file.js'
  * @import { TileMesh } from './tile-mesh.js'
  *
@@ -14,6 +14,7 @@ import { Page } from './pages.js';
  */
 
 const BLENDED = 1;
+const STEP = 1024; // Instances between pauses.
 
 export class Tile {
   /** Lowest and highest corner, round the tile and all below it. */
@@ -34,7 +35,7 @@ export class Tile {
 
   /**
    * @param {Palette} palette
-   * @param {() => Job<Instance[]>} instances
+   * @param {() => Job<Instances[]>} instances
    */
   constructor(palette, instances) {
     this.palette = palette;
@@ -56,8 +57,9 @@ export function paletteOf({ pages, shared_page: shared, emission_scale: emission
  */
 export function rootsOf(data, palette) {
   const pages = data.pages.map((page) => new Page(page));
+  const copied = copiedMeshesOf(data);
   const tiles = Array.from(data.tile_from, (from, index) => {
-    const tile = new Tile(palette, () => instancesOf(data, index));
+    const tile = new Tile(palette, () => instancesOf(data, index, copied));
     tile.box = [...data.tile_box.subarray(6 * index, 6 * index + 6)];
     tile.from = from;
     tile.blended = (data.tile_flags[index] & BLENDED) !== 0;
@@ -74,26 +76,35 @@ export function rootsOf(data, palette) {
 }
 
 /**
+ * Room for each mesh that has several copies. Those are packed once, and the others with their tile.
+ * @param {HorizonData} data
+ * @returns {Map<number, PackedMesh | null>}
+ */
+function copiedMeshesOf({ instance_mesh: meshes, mesh_ranges: ranges }) {
+  const [copies, copied] = [new Uint32Array(ranges.length / 4), new Map()];
+  for (let at = 0; at < meshes.length; at++)
+    if (++copies[meshes[at]] === 2) copied.set(meshes[at], null);
+  return copied;
+}
+
+/**
  * @param {HorizonData} data
  * @param {number} tile
- * @returns {Job<Instance[]>}
+ * @param {Map<number, PackedMesh | null>} copied
+ * @returns {Job<Instances[]>}
  */
-export function* instancesOf(data, tile) {
-  const { instance_color: colors, instance_sectors: sectors } = data;
+function* instancesOf(data, tile, copied) {
   const [first, count] = data.tile_instances.subarray(2 * tile);
-  const instances = [];
+  const meshes = [];
   for (let at = first; at < first + count; at++) {
-    const r = colors[4 * at],
-      g = colors[4 * at + 1],
-      b = colors[4 * at + 2];
-    instances.push({
-      mesh: rangeOf(data, data.instance_mesh[at]),
-      matrix: data.instance_matrix.subarray(12 * at, 12 * at + 12),
-      name: data.instance_name[at],
-      color: colors.length && (r & g & b) !== 255 ? [LINEAR[r], LINEAR[g], LINEAR[b]] : null,
-      sectors: sectors.length ? sectors[at] : EVERY_SECTOR,
-    });
-    if (at % 256 === 0) yield;
+    const mesh = data.instance_mesh[at];
+    const packed = copied.get(mesh);
+    meshes.push(packed ?? (yield* meshOf(data, mesh)));
+    if (packed === null) copied.set(mesh, meshes[at - first]);
+    if (!packed || at % STEP === 0) yield;
   }
-  return instances;
+  const matrices = data.instance_matrix.subarray(12 * first);
+  const names = data.instance_name.subarray(first);
+  const colors = new Uint32Array(data.instance_color.buffer).subarray(first);
+  return [{ meshes, matrices, names, colors, sectors: data.instance_sectors.subarray(first) }];
 }

@@ -3,7 +3,7 @@
 import { WebGPUCoordinateSystem } from 'three/webgpu';
 
 /**
- * @import { Camera, Scene, WebGPURenderer } from 'three/webgpu'
+ * @import { Camera, DataTexture, Scene, WebGPURenderer } from 'three/webgpu'
  * @import { RenderItem } from '../horizon/backdrops.js'
  */
 
@@ -11,7 +11,10 @@ export * from './capture.js';
 export * from './horizon-materials.js';
 export * from './projected-material.js';
 
-export const UPLOAD_ONLY = -1; // WebGPU warns of a draw of nothing.
+/** The renderer makes each of the horizon's draws itself. */
+export const drawRest = null;
+/** @type {WeakSet<DataTexture>} */
+const uploaded = new WeakSet();
 
 /** @param {object} renderer */
 export function check(renderer) {
@@ -37,3 +40,21 @@ export function opaqueDraws(renderer, scene, camera) {
 
 /** Uniform nodes are read at every draw. */
 export function prepare() {}
+
+/**
+ * Whole, since the renderer has no way to write a part of a texture.
+ * @param {WebGPURenderer} renderer
+ * @param {DataTexture} texture
+ */
+export function upload(renderer, texture) {
+  if (uploaded.has(texture)) return 0;
+  uploaded.add(texture);
+  renderer.initTexture(texture);
+  return texture.image.data?.byteLength ?? 0;
+}
+
+/** The renderer uploads what a draw still lacks. */
+export function finishUploads() {}
+
+/** The renderer compiles a shader when it first draws with it. */
+export function* compile() {}

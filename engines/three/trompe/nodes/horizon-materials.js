@@ -1,31 +1,31 @@
 // webgl/horizon-materials.js, in TSL. WebGPURenderer mixes fog in linear light, and so do these.
 
 import { MeshLambertNodeMaterial, MeshStandardNodeMaterial, NodeMaterial } from 'three/webgpu';
-import { FULL_TINT, NAMES_WIDTH } from '../horizon/names.js';
-import { LARGEST_STEP, initialValues } from '../horizon/states.js';
+import { OWN_PAGE } from '../horizon/meshes.js';
+import { LARGEST_STEP, SIGN_BIAS, initialValues } from '../horizon/states.js';
 import { transmittance } from './fog.js';
+import { givePosition, pulled } from './pulling.js';
 import { TSL } from './tsl.js';
 
 /**
- * @import { Material, Texture } from 'three/webgpu'
+ * @import { BufferGeometry, Material, Texture } from 'three/webgpu'
  * @import { Materials, TextureName, Variant } from '../horizon/states.js'
  * @import { TileMesh } from '../horizon/tile-mesh.js'
  * @import { Node } from './tsl.js'
  */
 
-const { attribute, cameraProjectionMatrix, depth, float, frontFacing, ivec2, mix } = TSL;
-const { modelViewMatrix, normalFlat, output, positionGeometry, positionView, screenCoordinate } =
-  TSL;
-const { sRGBTransferEOTF, smoothstep, texture, uniform, vec2, vec4 } = TSL;
-const LEAST_NEARNESS = 2 ** -23;
+const { cameraProjectionMatrix, depth, float, frontFacing, mix, modelViewMatrix, normalFlat } = TSL;
+const { output, positionLocal, positionView, screenCoordinate, smoothstep, texture } = TSL;
+const { uniform, vec2, vec4, vertexIndex } = TSL;
 
 /**
  * @param {'standard' | 'lambert'} shading
- * @param {boolean} hasColor
  * @param {Record<TextureName, Texture>} blanks
+ * @param {BufferGeometry} geometry
  * @returns {Materials}
  */
-export function horizonMaterials(shading, hasColor, blanks) {
+export function horizonMaterials(shading, blanks, geometry) {
+  givePosition(geometry);
   /** @type {Node} */
   const uniforms = Object.fromEntries([
     ...Object.entries(initialValues()).map(([name, value]) => [name, uniform(value)]),
@@ -41,7 +41,7 @@ export function horizonMaterials(shading, hasColor, blanks) {
 
   /** @param {Variant} variant */
   function makerOf(variant) {
-    const { clip, nearness, ...nodes } = graph(variant, hasColor);
+    const { clip, nearness, unfogged, ...nodes } = graph(variant);
     const Base = /** @type {Node} */ (variant.shader === 'lit' ? Lit : NodeMaterial);
     const Placed = class extends Base {
       setupModelViewProjection() {
@@ -56,6 +56,12 @@ export function horizonMaterials(shading, hasColor, blanks) {
         depth.assign(uniforms.clipZ.x.add(uniforms.clipZ.y.sign().mul(nearness))).toStack();
       }
 
+      /** @type {(builder: Node, clear: Node) => Node} */
+      setupFog(builder, clear) {
+        const before = vec4(clear).toVar().toStack();
+        return mix(super.setupFog(builder, before), before, unfogged);
+      }
+
       // As under WebGLRenderer, a wall's clipping plane must not cut the depth reset.
       setupClipping() {
         return null;
@@ -64,7 +70,7 @@ export function horizonMaterials(shading, hasColor, blanks) {
       setupHardwareClipping() {}
 
       customProgramCacheKey() {
-        return `${variant.name} ${uniforms.start.id}`;
+        return `${variant.name} ${variant.nearness} ${uniforms.start.id}`;
       }
     };
     return () => /** @type {Node} */ (Object.assign(new Placed(), variant.state, nodes));
@@ -77,7 +83,7 @@ export function horizonMaterials(shading, hasColor, blanks) {
       if (!own) {
         const made = (own = new Map());
         owned.set(mesh, made);
-        /** @type {Node} */ (mesh).addEventListener('dispose', () => {
+        /** @type {Node} */ (mesh).addEventListener('freed', () => {
           for (const material of made.values()) material.dispose();
         });
       }
@@ -95,15 +101,14 @@ export function horizonMaterials(shading, hasColor, blanks) {
 /**
  * Gives each variant's nodes, where it puts a vertex, and its `nearness` in depth from 0 to 1.
  * @param {Node} uniforms
- * @returns {(variant: Variant, hasColor: boolean) => Node}
+ * @returns {(variant: Variant) => Node}
  */
 function graphOf(uniforms) {
   const { far, haze, color, hazeColor, clipZ, fog, draw } = uniforms;
-  const start = uniforms.start.mul(draw.z);
-  const name = attribute('trompeName', 'float');
-  const index = name.abs().toInt();
-  const entry = uniforms.names.load(ivec2(index.mod(NAMES_WIDTH), index.div(NAMES_WIDTH)));
-  const tint = vec4(sRGBTransferEOTF(entry.rgb), entry.a.mul(255 / FULL_TINT)).toVarying();
+  const vertex = pulled(uniforms);
+  const unfogged = vertex.unfogged.toVarying();
+  const start = uniforms.start.mul(draw.z).mul(unfogged.mul(SIGN_BIAS).add(1));
+  const tint = vertex.tint.toVarying();
   const tinted = mix(color, tint.rgb, tint.a);
   const viewDepth = positionView.z.negate();
   const past = positionView.length().div(far).sub(1).min(viewDepth.div(far).sub(1).mul(3)).max(0);
@@ -112,10 +117,11 @@ function graphOf(uniforms) {
   /** @type {(hidden: Node, clip: Node) => Node} */
   const unless = (hidden, clip) => mix(clip, vec4(2, 2, 2, 1), hidden.toFloat());
 
-  const uv = attribute('trompeUv', 'vec2');
-  const onOwn = uv.x.greaterThan(1.5).toFloat();
-  const pageUv = uv.sub(vec2(onOwn.mul(2), 0)).toVarying();
-  const onPage = vec2(uv.x.greaterThan(-0.5).toFloat(), onOwn).toVarying().round();
+  const pageUv = vertex.uv.toVarying();
+  const { page: kind } = vertex;
+  const onPage = vec2(kind.greaterThan(0).toFloat(), kind.equal(OWN_PAGE).toFloat())
+    .toVarying()
+    .round();
   /** @param {Node} page */
   const sampled = (page) => {
     const steps = [pageUv.dFdx(), pageUv.dFdy()].map((step) => {
@@ -133,39 +139,41 @@ function graphOf(uniforms) {
   const texelOf = (shared, own, otherwise) => {
     return mix(vec4(otherwise), mix(sampled(shared), sampled(own), onPage.y), onPage.x);
   };
-  const painted = attribute('trompeColor', 'vec4');
-  const vertexColor = vec4(sRGBTransferEOTF(painted.rgb), painted.a).toVarying();
-  const albedo = vertexColor.mul(texelOf(uniforms.sharedColor, uniforms.ownColor, 1));
+  const albedo = vertex.color.toVarying().mul(texelOf(uniforms.sharedColor, uniforms.ownColor, 1));
 
   const dither = screenCoordinate.xy
     .dot(vec2(0.06711056, 0.00583715))
     .fract()
     .mul(52.9829189)
     .fract();
-  const faces = name.toVarying().greaterThan(-0.5).or(frontFacing);
+  const faces = vertex.oneSided.toVarying().lessThan(0.5).or(frontFacing);
   const inShare = dither.greaterThanEqual(draw.x).and(dither.lessThan(draw.y));
   const kept = inShare.and(faces).and(viewDepth.greaterThanEqual(draw.w.mul(far)));
 
   const beyond = () => {
     const { xy, w } = cameraProjectionMatrix.mul(vec4(positionView, 1));
-    return unless(entry.a.equal(1), vec4(xy, clipZ.dot(vec2(w, start)), w));
+    return unless(vertex.hidden, vec4(xy, clipZ.dot(vec2(w, start)), w));
   };
 
+  const screenCorner = vec2(vertexIndex.equal(1).toFloat(), vertexIndex.equal(2).toFloat())
+    .mul(4)
+    .sub(1);
   /** @param {number} nearness */
   const screen = (nearness) => ({
-    clip: () => vec4(positionGeometry.xy, clipZ.dot(vec2(1, nearness)), 1),
+    clip: () => vec4(screenCorner, clipZ.dot(vec2(1, nearness)), 1),
     nearness: float(nearness),
     outputNode: vec4(0),
   });
 
   const beacon = () => {
-    const seen = modelViewMatrix.mul(vec4(positionGeometry, 1)).xyz;
+    const seen = modelViewMatrix.mul(vec4(positionLocal, 1)).xyz;
     const real = viewDepth.div(0.98);
     const thickness = transmittance(fog, real)
       .oneMinus()
       .max(smoothstep(0.8, 1, real.div(far)));
-    const untinted = entry.a.equal(0).or(entry.a.equal(1));
+    const untinted = vertex.tint.a.equal(0).or(vertex.hidden);
     return {
+      positionNode: vertex.position,
       setupPositionView: () => seen.mul(0.98),
       clip: () => unless(untinted, cameraProjectionMatrix.mul(vec4(positionView, 1))),
       outputNode: vec4(tinted, thickness.max(1e-30).pow(tint.a.reciprocal())),
@@ -174,11 +182,12 @@ function graphOf(uniforms) {
 
   const lit = () => {
     const share = tint.a.mul(past.mul(2).min(1));
-    const turned = modelViewMatrix.mul(vec4(attribute('trompeNormal', 'vec4').xyz, 0)).xyz;
+    const turned = modelViewMatrix.mul(vec4(vertex.normal, 0)).xyz;
     const normal = turned.div(turned.length().max(1e-15)).toVarying();
-    const own = sRGBTransferEOTF(attribute('trompeEmission', 'vec4').rgb).toVarying();
+    const own = vertex.emission.toVarying();
     const glow = own.add(texelOf(uniforms.sharedEmission, uniforms.ownEmission, 0).rgb);
     return {
+      unfogged,
       colorNode: albedo.rgb.mul(share.oneMinus()),
       emissiveNode: mix(glow.mul(uniforms.emissionScale), tint.rgb, share),
       normalNode: mix(
@@ -189,12 +198,12 @@ function graphOf(uniforms) {
     };
   };
 
-  return ({ shader, discards, blended }, hasColor) => {
-    if (shader === 'reset' || shader === 'clear')
-      return screen(shader === 'reset' ? LEAST_NEARNESS : 0);
+  return ({ shader, discards, blended, nearness }) => {
+    if (shader === 'screen') return screen(nearness);
     if (shader === 'beacon') return beacon();
-    const alpha = !blended ? 1 : hasColor || shader === 'lit' ? albedo.a : vertexColor.a;
+    const alpha = blended ? albedo.a : 1;
     return {
+      positionNode: vertex.position,
       clip: beyond,
       nearness: start.div(viewDepth),
       maskNode: discards ? kept : null,

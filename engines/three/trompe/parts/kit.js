@@ -1,19 +1,21 @@
 // The models of a kit file, ready to place.
 
 import { Box3, Matrix4, Vector3 } from 'three';
-import { rangeOf } from '../horizon/assembly.js';
+import { meshOf } from '../horizon/meshes.js';
+import { isUnfogged } from '../horizon/names.js';
 import { modelName } from './model-name.js';
 
 /**
  * @import { Object3D } from 'three'
- * @import { MeshRange } from '../horizon/assembly.js'
+ * @import { PackedMesh } from '../horizon/meshes.js'
  * @import { HorizonData } from '../horizon/file.js'
  * @import { Job } from '../slices.js'
  *
  * @typedef {object} Shape
- * @property {MeshRange[]} lods Finest first.
+ * @property {PackedMesh[]} lods Finest first.
  * @property {number[]} distances From which each will do.
  * @property {Box3} box
+ * @property {boolean} unfogged
  *
  * @typedef {{ pieces: { shape: Shape, matrix: Matrix4 }[], box: Box3 }} Model In the game's axes.
  */
@@ -33,12 +35,13 @@ export class Kit {
     /** @type {Shape[]} */
     const shapes = [];
     for (const { meshes, distances } of data.kit?.shapes ?? []) {
-      const lods = meshes.map((mesh) => rangeOf(data, mesh));
-      const box = new Box3();
-      for (const { firstVertex: first, vertexCount: count } of lods) {
+      const [lods, box] = [/** @type {PackedMesh[]} */ ([]), new Box3()];
+      for (const mesh of meshes) {
+        lods.push(yield* meshOf(data, mesh));
+        const [first, count] = data.mesh_ranges.subarray(4 * mesh);
         box.union(new Box3().setFromArray(data.vertices.subarray(3 * first, 3 * (first + count))));
       }
-      shapes.push({ lods, distances, box });
+      shapes.push({ lods, distances, box, unfogged: false });
       yield;
     }
     const toOwnAxes = new Matrix4().makeRotationX(data.up === 'y' ? -Math.PI / 2 : 0);
@@ -49,6 +52,7 @@ export class Kit {
       });
       const box = new Box3();
       for (const { shape, matrix } of pieces) box.union(shape.box.clone().applyMatrix4(matrix));
+      for (const { shape } of isUnfogged(name) ? pieces : []) shape.unfogged = true;
       kit.models.set(name, { pieces, box });
     }
     return kit;

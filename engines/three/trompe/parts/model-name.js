@@ -1,5 +1,8 @@
 // The name under which `exportLevel` puts a mesh in a kit, and by which a part finds it there.
 
+import { NO_FOG } from '../horizon/names.js';
+import { ignoresFog } from '../placements.js';
+
 /** @import { BufferGeometry, Material } from 'three' */
 
 const SAMPLES = 16; // Vertices that go into the name.
@@ -14,7 +17,9 @@ const shapes = new WeakMap();
 export function modelName(geometry, material) {
   let shape = shapes.get(geometry);
   if (!shape) shapes.set(geometry, (shape = shapeOf(geometry)));
-  return `model-${shape}-${hash([material].flat().map(paintOf).join())}`;
+  const materials = [material].flat();
+  const name = `model-${shape}-${hash(materials.map(paintOf).join())}`;
+  return materials.every(ignoresFog) ? `${name}-${NO_FOG}` : name;
 }
 
 /** @param {BufferGeometry} geometry */

@@ -7,9 +7,12 @@ import {
   MirroredRepeatWrapping,
   RepeatWrapping,
   SRGBColorSpace,
+  Vector3,
 } from 'three';
+import { CORNER_WORDS, normalWord } from '../horizon/meshes.js';
 import { bounded } from '../horizon/validation.js';
-import { LINEAR, byteOf } from '../srgb.js';
+import { ignoresFog } from '../placements.js';
+import { LINEAR, wordOf } from '../srgb.js';
 
 /**
  * @import { BufferGeometry, Texture } from 'three'
@@ -19,7 +22,7 @@ import { LINEAR, byteOf } from '../srgb.js';
  * @typedef {{ texels: ArrayLike<number>, width: number, height: number }} Picture Top row first.
  */
 
-const STEP = 128; // Triangles between pauses.
+const STEP = 32; // Triangles between pauses.
 const LARGEST_PICTURE = 128; // Texels along a side. A triangle takes only its mean colour.
 // Where in a triangle its texture is sampled: the shares of its second and third corners.
 const SAMPLES = [
@@ -70,6 +73,7 @@ export function copyOf({ attributes, index }, { start, count, material }, copied
     emissiveMap: mapped(emissiveMap),
     opacity: transparent ? opacity : 1,
     unlit: Boolean(material.isMeshBasicMaterial || material.isMeshBasicNodeMaterial),
+    unfogged: ignoresFog(material),
     side: material.side,
     cutoff: material.alphaTest || (transparent && opacity === 1 ? 0.5 : 0),
   };
@@ -82,27 +86,20 @@ export function copyOf({ attributes, index }, { start, count, material }, copied
  */
 export function* shapeOf(section, emissionScale) {
   const { start, count, index, position, normal, colors, map, emissiveMap, unlit, side } = section;
-  // Corners share a vertex, unless each triangle has a colour of its own.
-  const rows = index && !map && !emissiveMap ? new Int32Array(position.count).fill(-1) : null;
-  const most = rows ? Math.min(count, position.count) : count;
-  const floats = new Float32Array();
-  const arrays = {
-    vertices: new Float32Array(3 * most),
-    triangles: new Uint32Array(count),
-    vertex_name: floats,
-    vertex_uv: floats,
-    vertex_color: new Uint8Array(4 * most),
-    vertex_emission: new Uint8Array(4 * most),
-    vertex_normal: new Float32Array(normal ? 3 * most : 0),
-    vertex_one_sided: new Uint8Array(side === DoubleSide ? 0 : most).fill(255),
-  };
-  const [texel, glow, corners] = [
+  const words = new Uint32Array(CORNER_WORDS * count);
+  const floats = new Float32Array(words.buffer);
+  const [box, point] = [new Box3(), new Vector3()];
+  const [texel, glow] = [
     [1, 1, 1, 1],
     [1, 1, 1, 1],
+  ];
+  const [corners, paint, light] = [
+    [0, 0, 0],
+    [0, 0, 0],
     [0, 0, 0],
   ];
-  const outward = side === BackSide ? -1 : 1;
-  let [vertexCount, corner] = [0, 0];
+  const [outward, oneSided] = [side === BackSide ? -1 : 1, side !== DoubleSide];
+  let to = 0;
   for (let at = start; at < start + count; at += 3) {
     if ((at - start) % (3 * STEP) === 0) yield;
     for (let k = 0; k < 3; k++) {
@@ -113,34 +110,28 @@ export function* shapeOf(section, emissionScale) {
     if (map) sample(map, corners, texel);
     if (emissiveMap) sample(emissiveMap, corners, glow);
     if (texel[3] < section.cutoff) continue;
+    const alpha = section.opacity * (section.opacity < 1 ? texel[3] : 1);
     for (const vertex of corners) {
-      if (rows && rows[vertex] >= 0) {
-        arrays.triangles[corner++] = rows[vertex];
-        continue;
-      }
-      const row = (arrays.triangles[corner++] = vertexCount++);
-      if (rows) rows[vertex] = row;
+      box.expandByPoint(point.fromBufferAttribute(position, vertex));
+      point.toArray(floats, to);
       for (let k = 0; k < 3; k++) {
-        arrays.vertices[3 * row + k] = position.getComponent(vertex, k);
-        if (normal) arrays.vertex_normal[3 * row + k] = outward * normal.getComponent(vertex, k);
-        const paint = section.color[k] * texel[k] * (colors?.getComponent(vertex, k) ?? 1);
-        const light = unlit ? paint : section.emission[k] * glow[k];
-        arrays.vertex_color[4 * row + k] = unlit ? 0 : byteOf(paint);
-        arrays.vertex_emission[4 * row + k] = byteOf(light / emissionScale);
+        const own = section.color[k] * texel[k] * (colors?.getComponent(vertex, k) ?? 1);
+        paint[k] = unlit ? 0 : own;
+        light[k] = (unlit ? own : section.emission[k] * glow[k]) / emissionScale;
       }
-      arrays.vertex_color[4 * row + 3] =
-        255 * section.opacity * (section.opacity < 1 ? texel[3] : 1);
+      words[to + 3] = Number(oneSided);
+      words[to + 5] = wordOf(paint[0], paint[1], paint[2], alpha);
+      words[to + 6] = wordOf(light[0], light[1], light[2], 0);
+      if (normal) {
+        const { x, y, z } = point.fromBufferAttribute(normal, vertex).multiplyScalar(outward);
+        words[to + 7] = normalWord(x, y, z);
+      }
+      to += CORNER_WORDS;
     }
   }
-  const box = new Box3();
-  for (let at = 0; at < 3 * vertexCount; at += 48 * STEP) {
-    const some = arrays.vertices.subarray(at, Math.min(at + 48 * STEP, 3 * vertexCount));
-    if (!bounded(some)) throw new Error('a position is not a number');
-    box.union(new Box3().setFromArray(some));
-    yield;
-  }
-  const lod = { arrays, firstVertex: 0, vertexCount, firstTriangle: 0, triangleCount: corner / 3 };
-  return { lods: [lod], distances: [0], box };
+  if (to && !bounded([...box.min, ...box.max])) throw new Error('a position is not a number');
+  const lods = [{ words, triangles: to / CORNER_WORDS / 3, oneSided }];
+  return { lods, distances: [0], box, unfogged: section.unfogged };
 }
 
 /**

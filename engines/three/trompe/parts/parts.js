@@ -1,6 +1,7 @@
 // The parts of a horizon, and each edit's way to the screen: queued, read, in its tiles, shown.
 
 import { Matrix4 } from 'three';
+import { NO_FOG } from '../horizon/names.js';
 import { Quadtree } from './quadtree.js';
 import { itemsOf, piecesOf } from './reading.js';
 
@@ -27,6 +28,8 @@ import { itemsOf, piecesOf } from './reading.js';
 
 export class Parts {
   isUsed = false;
+  /** How many edits have reached the tiles. */
+  edits = 0;
   /** @type {Opened | null} */
   #opened = null;
   /** @type {Map<unknown, Job>} In order of arrival. A key's newer edit replaces its older. */
@@ -35,7 +38,6 @@ export class Parts {
   #placed = new Map();
   /** @type {{ edit: number, shown: () => void }[]} In their tiles, and not yet on screen. */
   #landing = [];
-  #edits = 0;
   #builder;
   #far;
 
@@ -56,7 +58,8 @@ export class Parts {
    */
   open(names, kit, palette, [x, y, z]) {
     const toTiles = new Matrix4().set(1, 0, 0, -x, 0, 0, -1, -y, 0, 1, 0, -z, 0, 0, 0, 1);
-    const tree = new Quadtree(palette, this.#far, this.#builder);
+    // A copy, since tiles that share a palette are drawn relative to one another.
+    const tree = new Quadtree({ ...palette }, this.#far, this.#builder);
     this.#opened = { names, kit, tree, toTiles, emissionScale: palette.emissionScale };
   }
 
@@ -146,20 +149,22 @@ export class Parts {
     const batches = yield* tree.batchesOf(pieces);
 
     // From here there is no pause, so that an edit is made whole or not at all.
-    const [id, edit] = [idOf(key), ++this.#edits];
+    const [id, edit] = [idOf(key), ++this.edits];
     const own = typeof key === 'string' ? [key] : [];
-    /** @type {Map<string[], number>} */
+    /** @type {Map<string, number>} */
     const taken = new Map();
-    for (const piece of pieces) {
-      taken.set(
-        piece.path,
-        (piece.name = taken.get(piece.path) ?? names.take([...own, ...piece.path])),
-      );
+    for (const [batch, listed] of batches) {
+      listed.forEach(({ path, shape }, at) => {
+        const whole = own.concat(path, shape.unfogged ? NO_FOG : []);
+        const text = whole.join('\0');
+        if (!taken.has(text)) taken.set(text, names.take(whole));
+        batch.names[at] = Number(taken.get(text));
+      });
+      tree.add(batch, edit);
     }
     const old = this.#placed.get(id);
-    for (const batch of batches) tree.add(batch, edit);
     for (const batch of old?.batches ?? []) tree.remove(batch, edit);
-    if (items) this.#placed.set(id, { batches, names: [...taken.values()] });
+    if (items) this.#placed.set(id, { batches: [...batches.keys()], names: [...taken.values()] });
     else this.#placed.delete(id);
     const shown = () => {
       for (const name of old?.names ?? []) names.release(name);

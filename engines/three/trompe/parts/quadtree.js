@@ -1,23 +1,28 @@
-// The tiles that hold parts: a sparse quadtree over the ground, in which each cell merges all the
+// The tiles that hold parts: a sparse quadtree over the ground, in which each cell holds all the
 // pieces below it, at the LODs that will do from where the cell is drawn.
 
-import { EVERY_SECTOR } from '../horizon/assembly.js';
 import { Tile } from '../horizon/tiles.js';
 
 /**
- * @import { Instance } from '../horizon/assembly.js'
+ * @import { Instances } from '../horizon/packing.js'
  * @import { Builder } from '../horizon/builder.js'
  * @import { Palette } from '../horizon/tiles.js'
  * @import { Job } from '../slices.js'
+ * @import { Shape } from './kit.js'
  * @import { Piece } from './reading.js'
  *
- * @typedef {object} Batch The pieces of one part whose middles lie in one leaf.
+ * @typedef {object} Placing
  * @property {number} x
  * @property {number} y
  * @property {boolean} blended
- * @property {Piece[]} pieces
+ * @property {Shape[]} shapes
+ * @property {Float32Array} scales
  * @property {number[]} box
  * @property {number} triangles At their finest.
+ *
+ * @typedef {Placing & Instances & { names: Int32Array }} Batch
+ *   The pieces of one part whose middles lie in one leaf. They are kept in a few arrays, since the
+ *   collector's pauses grow with the number of objects.
  */
 
 const LEAF_WIDTH = 1; // In far planes.
@@ -26,6 +31,7 @@ const OFFSET = 42; // In leaves: a third of a root, so that the world's origin i
 const FROM = 1; // A cell is drawn from this many of its widths away.
 const LIGHT = 8192; // Triangles. A cell with no more is drawn whole from any distance.
 const STEP = 256; // Pieces between pauses.
+const NO_SECTORS = new Uint8Array();
 
 class Cell extends Tile {
   isBaked = false;
@@ -93,26 +99,59 @@ export class Quadtree {
 
   /**
    * @param {Piece[]} pieces
-   * @returns {Job<Batch[]>}
+   * @returns {Job<Map<Batch, Piece[]>>} Their names are left to fill in.
    */
   *batchesOf(pieces) {
-    /** @type {Map<string, Batch>} */
-    const batches = new Map();
-    const width = LEAF_WIDTH * this.#far;
+    /** @type {Map<string, Piece[]>} */
+    const leaves = new Map();
     for (const [at, piece] of pieces.entries()) {
-      const { box, blended, shape, scale } = piece;
-      const [x, y] = [0, 1].map(
-        (axis) => Math.floor((box[axis] + box[axis + 3]) / 2 / width) + OFFSET,
-      );
-      const key = `${x} ${y} ${blended}`;
-      const batch = batches.get(key) ?? { x, y, blended, pieces: [], box: [...box], triangles: 0 };
-      batches.set(key, batch);
-      batch.pieces.push(piece);
-      batch.triangles += lodOf(shape, this.#far / scale).triangleCount;
+      const key = `${this.#leafOf(piece, 0)} ${this.#leafOf(piece, 1)} ${piece.blended}`;
+      if (!leaves.get(key)?.push(piece)) leaves.set(key, [piece]);
+      if (at % STEP === STEP - 1) yield;
+    }
+    const batches = new Map();
+    for (const own of leaves.values()) batches.set(yield* this.#batchOf(own), own);
+    return batches;
+  }
+
+  /**
+   * @param {Piece} piece
+   * @param {number} axis
+   */
+  #leafOf({ box }, axis) {
+    return Math.floor((box[axis] + box[axis + 3]) / 2 / (LEAF_WIDTH * this.#far)) + OFFSET;
+  }
+
+  /**
+   * @param {Piece[]} pieces
+   * @returns {Job<Batch>}
+   */
+  *#batchOf(pieces) {
+    const [first, count] = [pieces[0], pieces.length];
+    const batch = {
+      x: this.#leafOf(first, 0),
+      y: this.#leafOf(first, 1),
+      blended: first.blended,
+      shapes: pieces.map(({ shape }) => shape),
+      meshes: pieces.map(({ shape }) => shape.lods[0]),
+      scales: new Float32Array(count),
+      matrices: new Float64Array(12 * count),
+      names: new Int32Array(count),
+      colors: new Uint32Array(count),
+      sectors: NO_SECTORS,
+      box: [...first.box],
+      triangles: 0,
+    };
+    for (let at = 0; at < count; at++) {
+      const { shape, matrix, scale, color, box } = pieces[at];
+      batch.matrices.set(matrix, 12 * at);
+      batch.scales[at] = scale;
+      batch.colors[at] = color;
+      batch.triangles += lodOf(shape, this.#far / scale).triangles;
       include(batch.box, box);
       if (at % STEP === STEP - 1) yield;
     }
-    return [...batches.values()];
+    return batch;
   }
 
   /**
@@ -160,29 +199,22 @@ export class Quadtree {
 }
 
 /**
+ * Only one cell is built at a time, so it may set the batches' `meshes` for itself.
  * @param {Batch[]} batches
  * @param {number} distance
- * @returns {Job<Instance[]>}
+ * @returns {Job<Instances[]>}
  */
 function* instancesOf(batches, distance) {
-  const instances = [];
-  let work = 0;
-  for (const { pieces } of batches) {
-    for (const piece of pieces) {
-      const { shape, matrix, scale, name, color } = piece;
-      const mesh = lodOf(shape, distance / scale);
-      // A cell is built again after each edit in it, and new objects would outlive the young heap.
-      if (piece.last?.mesh !== mesh)
-        piece.last = { mesh, matrix, name, color, sectors: EVERY_SECTOR };
-      if (mesh.triangleCount > 0) instances.push(piece.last);
-      if (++work % STEP === 0) yield;
-    }
+  for (const { shapes, scales, meshes } of batches) {
+    for (let at = 0; at < shapes.length; at++)
+      meshes[at] = lodOf(shapes[at], distance / scales[at]);
+    yield;
   }
-  return instances;
+  return batches;
 }
 
 /**
- * @param {Piece['shape']} shape
+ * @param {Shape} shape
  * @param {number} distance
  */
 function lodOf({ lods, distances }, distance) {

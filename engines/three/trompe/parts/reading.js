@@ -1,13 +1,14 @@
 // From what a game hands to setPart, to pieces that tiles can hold.
 
 import { AdditiveBlending, Box3, Color, Matrix4 } from 'three';
+import { WHITE } from '../horizon/meshes.js';
 import { bounded } from '../horizon/validation.js';
 import { ITSELF, drawnBy, shownChildren } from '../placements.js';
+import { wordOf } from '../srgb.js';
 import { copyOf, shapeOf } from './own-mesh.js';
 
 /**
  * @import { Object3D } from 'three'
- * @import { Instance } from '../horizon/assembly.js'
  * @import { Part } from '../index.js'
  * @import { Copy } from '../placements.js'
  * @import { Job } from '../slices.js'
@@ -24,12 +25,10 @@ import { copyOf, shapeOf } from './own-mesh.js';
  * @property {Shape} shape
  * @property {number[]} matrix Three rows of four, to the tiles' frame.
  * @property {number} scale The most that it stretches.
- * @property {number[] | null} color
+ * @property {number} color sRGB and alpha, in a word.
  * @property {number[]} box
  * @property {boolean} blended
  * @property {string[]} path
- * @property {number} name An index into `Names`, once the piece is in a tile.
- * @property {Instance | null} last As it was last put in a tile.
  */
 
 /** Of meshes that are not in the kit, with their copies. They are never simplified. */
@@ -143,12 +142,10 @@ export function* piecesOf(items, kit, toTiles, emissionScale) {
           shape,
           matrix: [e[0], e[4], e[8], e[12], e[1], e[5], e[9], e[13], e[2], e[6], e[10], e[14]],
           scale: _matrix.getMaxScaleOnAxis(),
-          color: copy.color?.toArray() ?? null,
+          color: copy.color ? wordOf(copy.color.r, copy.color.g, copy.color.b, 1) : WHITE,
           box: [min.x, min.y, min.z, max.x, max.y, max.z],
           blended,
           path,
-          name: -1,
-          last: null,
         });
         if (pieces.length > MOST_PIECES) throw new Error(`it places over ${MOST_PIECES} meshes`);
         if (pieces.length % STEP === 0) yield;

@@ -7,24 +7,22 @@ import {
   BackSide,
   Box3,
   BufferAttribute,
-  BufferGeometry,
-  Color,
   DoubleSide,
-  InstancedBufferAttribute,
   InstancedMesh,
   MathUtils,
-  Mesh,
   MeshBasicMaterial,
   Vector3,
 } from 'three';
 import { toSrgb } from '../srgb.js';
+import { bleed } from './bleed.js';
 import { CLAMPED, maskOf, writeMaterial } from './materials.js';
-import { LARGEST_PICTURE, UNBLENDED, imageOf, peakOf } from './offscreen.js';
-import { floatsOf, gathered, normalsOf, subsetOf } from './sections.js';
+import { LARGEST_PICTURE, imageOf, peakOf } from './offscreen.js';
+import { floatsOf, normalsOf, subsetOf } from './sections.js';
+import { atlasMaterial, standIn } from './stand-in.js';
 import { areaOf, unwrap } from './unwrap.js';
 
 /**
- * @import { Material } from 'three'
+ * @import { Material, Mesh } from 'three'
  * @import { Copy, Section } from '../placements.js'
  * @import { Glb, Primitive } from './glb.js'
  * @import { Offscreen, Picture } from './offscreen.js'
@@ -36,10 +34,8 @@ import { areaOf, unwrap } from './unwrap.js';
  */
 
 const SMALLEST_PICTURE = 32; // Texels along a side.
-const BLEED = 8; // Texels by which a chart's colour is spread, for filtering.
 const FAINT = 1 / 512; // Linear. Less than this is rounding.
 const ALIKE = { color: 2 / 255, shape: 0.05 }; // In sRGB, and in the mesh's size: trees sway.
-let lastId = 0;
 
 export class Capture {
   /** @type {Map<Material, Material[]>} Those that draw its surface and its vertices. */
@@ -249,35 +245,9 @@ export class Capture {
 
   /** @param {Material} material */
   #variantsOf(material) {
-    const { shaders, renderer } = this.#offscreen;
     const variants =
       this.#variants.get(material) ??
-      [false, true].map((showsVertices) => {
-        // Not clone(), which drops onBeforeCompile and the textures of render targets.
-        const id = --lastId;
-        const own = { ...Object.getOwnPropertyDescriptors(material), id: { value: id } };
-        const copy = Object.create(Object.getPrototypeOf(material), own);
-        Object.assign(copy, UNBLENDED, {
-          _listeners: undefined,
-          side: DoubleSide,
-          alphaToCoverage: false,
-        });
-        Object.assign(copy, {
-          clippingPlanes: null,
-          stencilWrite: false,
-          dithering: false,
-          wireframe: false,
-        });
-        Object.assign(copy, {
-          uuid: MathUtils.generateUUID(),
-          customProgramCacheKey: () => `trompe capture ${id}`,
-        });
-        // A horizon is matt and reflects nothing.
-        for (const key of ['metalness', 'transmission', 'clearcoat', 'sheen']) copy[key] &&= 0;
-        copy.envMap &&= null;
-        shaders.drawInAtlas(copy, material, renderer, showsVertices);
-        return copy;
-      });
+      [false, true].map((showsVertices) => atlasMaterial(material, this.#offscreen, showsVertices));
     this.#variants.set(material, variants);
     return variants;
   }
@@ -296,81 +266,4 @@ export function surfaceArea({ placement: { geometry, matrix }, copy }, section) 
   for (let at = 0; at < indices.length / 3; at++)
     area += Math.hypot(...areaOf(positions.array, indices, at));
   return area || 0;
-}
-
-/**
- * A mesh that the shader takes for one copy of the game's, with `uv` as each vertex's place.
- * @param {Sample} sample
- * @param {Material} material
- * @param {Uint32Array} rows
- * @param {Float32Array} uv
- * @param {boolean} ownColor
- */
-function standIn({ placement, copy }, material, rows, uv, ownColor) {
-  const geometry = new BufferGeometry().setAttribute('trompeAtlas', new BufferAttribute(uv, 2));
-  for (const [name, attribute] of /** @type {[string, any][]} */ (
-    Object.entries(placement.geometry.attributes)
-  )) {
-    const { meshPerAttribute } = attribute.data ?? attribute;
-    const own = gathered(
-      attribute,
-      meshPerAttribute ? [Math.floor(copy.index / meshPerAttribute)] : rows,
-    );
-    geometry.setAttribute(
-      name,
-      meshPerAttribute
-        ? new InstancedBufferAttribute(own.array, own.itemSize, own.normalized)
-        : own,
-    );
-  }
-  const isInstance = 'isInstancedMesh' in placement.mesh || 'isBatchedMesh' in placement.mesh;
-  const mesh = isInstance ? new InstancedMesh(geometry, material, 1) : new Mesh(geometry, material);
-  if (mesh instanceof InstancedMesh) {
-    mesh.setMatrixAt(0, copy.matrix);
-    if (copy.color) mesh.setColorAt(0, ownColor ? copy.color : new Color());
-  }
-  const { userData } = placement.mesh;
-  return Object.assign(mesh, {
-    matrix: placement.matrix,
-    matrixAutoUpdate: false,
-    frustumCulled: false,
-    userData,
-  });
-}
-
-/**
- * Spreads colour into the texels that were not drawn, and tells whether the shader cut any away.
- * @param {Picture[]} pictures
- * @param {Picture} covered
- * @param {boolean} keepsAlpha
- */
-function bleed(pictures, { texels: coverage, width }, keepsAlpha) {
-  const [albedo, glow] = pictures.map(({ texels }) => texels);
-  const rings = new Uint8Array(coverage.length / 4);
-  let [front, holes] = [/** @type {number[]} */ ([]), 0];
-  for (let texel = 0, at = 0; texel < rings.length; texel++, at += 4) {
-    const drawn =
-      albedo[at + 3] + albedo[at] + albedo[at + 1] + glow[at] + glow[at + 1] + glow[at + 2] > 0;
-    if (drawn && !keepsAlpha) albedo[at + 3] = glow[at + 3] = 1;
-    if (drawn || coverage[at + 3] > 0) rings[front[front.push(texel) - 1]] = 1;
-    if (!drawn && coverage[at + 3] > 0) holes++;
-  }
-  // The two draws may round an edge differently.
-  const hasHoles = holes > 0.002 * front.length;
-  if (!hasHoles && !keepsAlpha)
-    front = front.filter((texel) => (rings[texel] = albedo[4 * texel + 3]));
-  for (let ring = 0; ring < BLEED; ring++) {
-    const next = [];
-    for (const from of front) {
-      for (let way = 0; way < 4; way++) {
-        const to = from + (way & 1 ? -1 : 1) * (way & 2 ? width : 1);
-        if (rings[to] !== 0) continue;
-        rings[next[next.push(to) - 1]] = 1;
-        albedo.copyWithin(4 * to, 4 * from, 4 * from + 4);
-        glow.copyWithin(4 * to, 4 * from, 4 * from + 4);
-      }
-    }
-    front = next;
-  }
-  return hasHoles;
 }

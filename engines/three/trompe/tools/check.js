@@ -1,17 +1,21 @@
 // checkHorizon: the horizon against a raised far plane, in the game's own renderer.
 
-import { Box3, Euler, Matrix4, PerspectiveCamera, Vector3 } from 'three';
+import { Box3, Euler, Layers, Matrix4, PerspectiveCamera, Vector3 } from 'three';
 import { Borrowing } from '../borrowing.js';
+import { display } from './check-sheet.js';
+import { survey } from './survey.js';
 
 /**
  * @import { Object3D } from 'three'
- * @import { Check } from './index.js'
+ * @import { Check, LeftOut } from './index.js'
  * @typedef {{ canvas: HTMLCanvasElement, blocks: Float32Array, calls: number, triangles: number }} Shot
+ * @typedef {{ view: number, whole: Shot, raised: Shot, trick: Shot } & ReturnType<typeof compare>} Result
  */
 
 const HEADINGS = 8;
 const BLOCK = 4 / 1080; // Of the picture's height: the side of the squares whose means are compared.
 const CHANGED = 1; // Out of 255. A square that the raised far plane or the horizon changes is distant.
+const NO_LAYER = /* @__PURE__ */ Object.assign(new Layers(), { mask: 0 });
 const MOST_ERROR = { mean: 5, worst: 10 };
 
 /** @type {typeof import('./index.js').checkHorizon} */
@@ -24,40 +28,53 @@ export async function checkHorizon(scene, anyRenderer, camera, horizon, options 
   if (!scene.getObjectById(horizon.id))
     throw new Error('trompe: add the horizon to the scene first');
   const poses = views?.map(poseOf) ?? headingsFrom(poseOf(camera));
+  const { placements, leftOut } = await survey(scene, options);
+  const taken = new Set(placements.map((each) => /** @type {Object3D} */ (each.mesh)));
+  // A backdrop that the far plane cuts off is the game's to put right, so it counts.
+  const excused = leftOut.filter(({ object, reason }) => {
+    return !taken.has(object) && reason !== 'sky or overlay' && reason !== 'hidden';
+  });
+  /** @type {Set<LeftOut>} */
+  const lost = new Set();
   const results = [];
   for (const [view, pose] of poses.entries()) {
     const viewer = new PerspectiveCamera().copy(camera, false);
     pose.decompose(viewer.position, viewer.quaternion, new Vector3());
     viewer.updateMatrix();
     await horizon.prepare(viewer);
-    const far = options.far ?? reachOf(scene, viewer.position, horizon);
-    // With no pause between them, so that the game stands still.
-    const [short, raised, trick] = [
-      [camera.far, false],
-      [far, false],
-      [camera.far, true],
-    ].map(([plane, visible]) => {
+    const far = options.far ?? reachOf(scene, viewer.position);
+    const absent = excused.filter(({ object }) => leastDepthOf(object, pose) > camera.far);
+    for (const each of absent) lost.add(each);
+    /** @type {(plane: number, visible: boolean, without?: LeftOut[]) => Shot} */
+    const shot = (plane, visible, without = []) => {
       const borrowed = new Borrowing();
       borrowed.set(horizon, 'visible', visible);
       borrowed.set(renderer.info, 'autoReset', false);
-      const undo = place(camera, pose, Number(plane));
+      for (const { object } of without) borrowed.set(object, 'layers', NO_LAYER);
+      const undo = place(camera, pose, plane);
       try {
         return shoot(renderer, render);
       } finally {
         undo();
         borrowed.restore();
       }
-    });
-    results.push({ view, raised, trick, ...compare(short.blocks, raised.blocks, trick.blocks) });
+    };
+    // With no pause between them, so that the game stands still.
+    const [short, whole] = [shot(camera.far, false), shot(far, false)];
+    const [raised, trick] = [
+      absent.length ? shot(far, false, absent) : whole,
+      shot(camera.far, true),
+    ];
+    results.push({ view, whole, raised, trick, ...compare(short, whole, raised, trick) });
   }
-  const check = summed(results);
+  const check = { ...summed(results), leftOut: [...lost] };
   if (show) display(check);
   return check;
 }
 
 /**
- * @param {({ view: number, raised: Shot, trick: Shot } & ReturnType<typeof compare>)[]} results
- * @returns {Check}
+ * @param {Result[]} results
+ * @returns {Omit<Check, 'leftOut'>}
  */
 function summed(results) {
   /** @param {(result: (typeof results)[0]) => number} of */
@@ -70,17 +87,19 @@ function summed(results) {
   const worst = results.reduce((a, b) => (errorOf(b) > errorOf(a) ? b : a));
   const [drawCalls, triangles] = /** @type {const} */ (['calls', 'triangles']).map((key) => {
     const [raised, withHorizon] = [
-      mean((each) => each.raised[key]),
+      mean((each) => each.whole[key]),
       mean((each) => each.trick[key]),
     ].map(Math.round);
     return { raised, withHorizon, saved: raised - withHorizon };
   });
   const error = mean((each) => each.error) / distant;
+  const errorWithout = mean(({ without }) => without) / distant;
   const [raised, withHorizon] = [worst.raised, worst.trick].map(({ canvas }) => canvas.toDataURL());
   return {
-    passed: error <= MOST_ERROR.mean && errorOf(worst) <= MOST_ERROR.worst,
+    passed: error <= MOST_ERROR.mean && errorOf(worst) <= MOST_ERROR.worst && error < errorWithout,
     error,
-    errorWithout: mean(({ without }) => without) / distant,
+    errorWithout,
+    errorWithLeftOut: mean(({ withLeftOut }) => withLeftOut) / distant,
     worst: { view: worst.view, error: errorOf(worst), raised, withHorizon },
     drawCalls,
     triangles,
@@ -91,6 +110,15 @@ function summed(results) {
 function poseOf(object) {
   object.updateWorldMatrix(true, false);
   return object.matrixWorld.clone();
+}
+
+/**
+ * @param {Object3D} object
+ * @param {Matrix4} pose The camera's.
+ */
+function leastDepthOf(object, pose) {
+  const box = new Box3().setFromObject(object).applyMatrix4(pose.clone().invert());
+  return box.isEmpty() ? 0 : -box.max.z;
 }
 
 /** @param {Matrix4} pose */
@@ -104,12 +132,11 @@ function headingsFrom(pose) {
 /**
  * @param {Object3D} scene
  * @param {Vector3} eye
- * @param {Object3D} horizon
  */
-function reachOf(scene, eye, horizon) {
+function reachOf(scene, eye) {
   const box = new Box3().expandByPoint(eye);
   scene.traverse((object) => {
-    if ('isMesh' in object && object.parent?.parent !== horizon) box.expandByObject(object);
+    if ('isMesh' in object) box.expandByObject(object);
   });
   return box.getSize(new Vector3()).length() || 1e6;
 }
@@ -171,11 +198,10 @@ function shoot(renderer, render) {
 
 /**
  * Sums over the distant squares.
- * @param {Float32Array} short
- * @param {Float32Array} raised
- * @param {Float32Array} trick
+ * @param {Shot[]} shots With the far plane as it is; raised; raised, less what is left out; with the horizon.
  */
-function compare(short, raised, trick) {
+function compare(...shots) {
+  const [short, whole, raised, trick] = shots.map(({ blocks }) => blocks);
   /** @type {(a: Float32Array, b: Float32Array, at: number) => number} */
   const apart = (a, b, at) => {
     return (
@@ -185,38 +211,13 @@ function compare(short, raised, trick) {
       3
     );
   };
-  const sums = { count: 0, error: 0, without: 0 };
+  const sums = { count: 0, error: 0, without: 0, withLeftOut: 0 };
   for (let at = 0; at < short.length; at += 3) {
     if (Math.max(apart(short, raised, at), apart(short, trick, at)) < CHANGED) continue;
     sums.count++;
     sums.error += apart(trick, raised, at);
+    sums.withLeftOut += apart(trick, whole, at);
     sums.without += apart(short, raised, at);
   }
   return sums;
-}
-
-/** @param {Check} check */
-function display({ passed, error, errorWithout, worst, drawCalls, triangles }) {
-  const sheet = document.createElement('div');
-  sheet.style.cssText = `position: fixed; inset: 0; z-index: 2147483647; overflow: auto; padding: 16px;
-    background: #111; color: #eee; font: 15px/1.5 system-ui, sans-serif`;
-  const say = (/** @type {string} */ textContent) =>
-    sheet.append(Object.assign(document.createElement('p'), { textContent }));
-  say(
-    `${passed ? 'Passed' : 'Failed'}: an error of ${error.toFixed(1)} in 255, and ${errorWithout.toFixed(1)} with no horizon.`,
-  );
-  say(
-    `Draw calls: ${drawCalls.raised} to ${drawCalls.withHorizon}. Triangles: ${triangles.raised} to ${triangles.withHorizon}.`,
-  );
-  for (const [caption, src] of [
-    ['With the far plane raised:', worst.raised],
-    ['With the horizon:', worst.withHorizon],
-  ]) {
-    say(caption);
-    sheet.appendChild(Object.assign(new Image(), { src, alt: caption })).style.cssText =
-      'max-width: 100%; max-height: 38vh';
-  }
-  say('This is the worst view. Click to close.');
-  sheet.addEventListener('click', () => sheet.remove());
-  document.body.append(sheet);
 }

@@ -48,7 +48,8 @@ export function exportLevel(
   options?: ExportOptions,
 ): Promise<Uint8Array<ArrayBuffer> & { leftOut: LeftOut[] }>;
 
-export interface CheckOptions {
+/** Give it the `filter` that the level was exported with. */
+export interface CheckOptions extends Pick<ExportOptions, 'filter' | 'frames'> {
   /** Where the camera is put. Default: where it is, turned to eight headings. */
   views?: Object3D[];
   /** Draws one of the game's frames, such as `() => composer.render()`. */
@@ -67,12 +68,19 @@ export interface Saving {
 }
 
 export interface Check {
-  /** Whether `error` is at most 5, and `worst.error` at most 10. */
+  /** Whether `error` is at most 5 and below `errorWithout`, and `worst.error` is at most 10. */
   passed: boolean;
-  /** Out of 255: the mean difference from the raised far plane's picture, over what is distant. */
+  /**
+   * Out of 255: the mean difference from the raised far plane's picture, over what is distant.
+   * That picture lacks `leftOut`.
+   */
   error: number;
   /** The same with no horizon. */
   errorWithout: number;
+  /** What `exportLevel` leaves out, and lay wholly beyond the far plane in a view. */
+  leftOut: LeftOut[];
+  /** The error against the picture that has those too. */
+  errorWithLeftOut: number;
   /** The pictures are data URLs. */
   worst: { view: number; error: number; raised: string; withHorizon: string };
   drawCalls: Saving;

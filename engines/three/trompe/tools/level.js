@@ -1,6 +1,9 @@
 // exportLevel: from a running scene to the GLB that `trompe bake` reads.
 
+import { Object3D } from 'three';
+import { NO_FOG } from '../horizon/names.js';
 import { modelName } from '../parts/model-name.js';
+import { ignoresFog } from '../placements.js';
 import { Capture, surfaceArea } from './capture.js';
 import { Glb } from './glb.js';
 import { PlainMaterials } from './materials.js';
@@ -9,7 +12,6 @@ import { isPosed } from './sections.js';
 import { survey } from './survey.js';
 
 /**
- * @import { Object3D } from 'three'
  * @import { Copy } from '../placements.js'
  * @import { Sample } from './capture.js'
  * @import { LeftOut } from './index.js'
@@ -40,7 +42,7 @@ export function levelExporter(shaders) {
     if (leftOut.length) console.info(`trompe: left out of the level:\n${summaryOf(leftOut)}`);
     if (placements.length === 0) throw new Error('trompe: the scene has no mesh to export');
     const writer = new LevelWriter(new Offscreen(renderer, shaders), toCanvas, kit);
-    const bytes = await writer.write(placements, resolution ** 2);
+    const bytes = await writer.write(kit ? placements : placements.flatMap(byFog), resolution ** 2);
     if (download) {
       const href = URL.createObjectURL(new Blob([bytes], { type: 'model/gltf-binary' }));
       Object.assign(document.createElement('a'), { href, download }).click();
@@ -216,6 +218,25 @@ class LevelWriter {
       return children.length ? [...own, this.#glb.add('nodes', { name, children })] : own;
     });
   }
+}
+
+/**
+ * What takes no fog goes below a node whose name says so, since glTF has no word for it.
+ * @param {Placement} placement
+ * @returns {Placement[]}
+ */
+function byFog(placement) {
+  const { sections, path } = placement;
+  const clear = sections.filter(({ material }) => ignoresFog(material));
+  const own = path[path.length - 1];
+  const steps = [
+    { object: new Object3D(), name: NO_FOG },
+    { ...own, object: new Object3D() },
+  ];
+  return [
+    { ...placement, sections: sections.filter((each) => !clear.includes(each)) },
+    { ...placement, sections: clear, path: [...path.slice(0, -1), ...steps] },
+  ].filter((each) => each.sections.length > 0);
 }
 
 /** @param {Placement} placement */

@@ -12,7 +12,7 @@ import {
   RepeatWrapping,
 } from 'three';
 import { LARGEST_PICTURE, SQUARE, imageOf } from './offscreen.js';
-import { Reflections, isTintedByReflection } from './reflections.js';
+import { Reflections, isTintedByReflection, reflectIn } from './reflections.js';
 import { floatsOf, isPosed, normalsOf, positionsOf, subsetOf } from './sections.js';
 
 /**
@@ -77,13 +77,19 @@ export function writeMaterial(
 /**
  * A horizon cannot add light. A glow becomes solid where it is bright, and a hole elsewhere.
  * @param {Picture} glow
+ * @param {Picture} [diffuse] What it adds under a white light.
  * @returns {Picture}
  */
-export function maskOf({ texels, ...size }) {
+export function maskOf({ texels, ...size }, diffuse) {
   const isBright = (/** @type {number} */ at) => {
     return texels[at] * Math.max(texels[at - 3], texels[at - 2], texels[at - 1]) > FAINT;
   };
-  return { ...size, texels: texels.map((_, at) => (at % 4 === 3 && isBright(at) ? 1 : 0)) };
+  const lit = (/** @type {number} */ at) =>
+    diffuse ? diffuse.texels[at] * diffuse.texels[at | 3] : 0;
+  return {
+    ...size,
+    texels: texels.map((_, at) => (at % 4 === 3 ? Number(isBright(at)) : lit(at))),
+  };
 }
 
 export class PlainMaterials {
@@ -190,23 +196,33 @@ export class PlainMaterials {
     }
     const own = isUnlit(material) ? map : second;
     const colorMap = first && {
-      index: await this.#textureOf(first, first === own ? own : null, { alphaMap, asMask: true }),
+      index: await this.#textureOf(first, first === own ? own : null, {
+        alphaMap,
+        mask: { map: isUnlit(material) ? null : map },
+      }),
     };
-    const glow = (isUnlit(material) ? color : emission).map(
-      (/** @type {number} */ value) => value * opacity,
+    const [diffuse, glow] = (isUnlit(material) ? [[0, 0, 0], color] : [color, emission]).map(
+      (rgb) => rgb.map((/** @type {number} */ value) => value * opacity),
     );
-    return { color: [0, 0, 0, 1], emission: glow, colorMap, emissionMap, cutoff: first ? 0.5 : 0 };
+    return {
+      color: [...diffuse, 1],
+      emission: glow,
+      colorMap,
+      emissionMap,
+      cutoff: first ? 0.5 : 0,
+    };
   }
 
   /**
    * The renderer reads it, so it may be compressed, or be a render target's.
    * @param {Texture} frame The map whose UVs, size and wrapping the picture has.
    * @param {Texture | null} map
-   * @param {{ alphaMap?: Texture | null, asMask?: boolean, gloss?: Gloss | null }} options
+   * @param {{ alphaMap?: Texture | null, mask?: { map: Texture | null }, gloss?: Gloss | null }} options
+   *   With `mask`, the picture is cut out where `map` is dark, and has the colours of the mask's own map.
    */
-  async #textureOf(frame, map, { alphaMap, asMask, gloss }) {
-    const maps = [frame, map, alphaMap, gloss?.specularMap].map((each) => each?.uuid);
-    const key = [...maps, asMask, gloss?.tint].join();
+  async #textureOf(frame, map, { alphaMap, mask, gloss }) {
+    const maps = [frame, map, alphaMap, gloss?.specularMap, mask?.map].map((each) => each?.uuid);
+    const key = [...maps, Boolean(mask), gloss?.tint].join();
     let index = this.#textures.get(key);
     if (index !== undefined) return index;
     const { width, height, videoWidth, videoHeight } = /** @type {any} */ (frame.image) ?? {};
@@ -217,23 +233,26 @@ export class PlainMaterials {
     const uv = new BufferAttribute(Float32Array.from(SQUARE), 2).applyMatrix3(
       matrixOf(frame).invert(),
     );
-    const material = new MeshBasicMaterial({ map: map ?? null, alphaMap: alphaMap ?? null });
     // The baker filters every texture, so a small one is enlarged, or pixel art would be blurred.
     const [wide, high] = [across, up].map((side) =>
       side <= 32 ? 16 * side : 16 * Math.ceil(side / 16),
     );
-    const picture = await this.#offscreen.drawFlat(SQUARE, [wide, high], material, uv);
-    if (gloss) {
-      const shine = new MeshBasicMaterial({ map: gloss.specularMap });
-      const { texels } = await this.#offscreen.drawFlat(SQUARE, [wide, high], shine, uv);
-      for (let at = 0; at < texels.length; at += 4) {
-        for (let k = 0; k < 3; k++) picture.texels[at + k] *= 1 + texels[at] * (gloss.tint[k] - 1);
-      }
-    }
+    /** @type {(map?: Texture | null, alphaMap?: Texture | null) => Promise<Picture>} */
+    const drawn = (map = null, alphaMap = null) => {
+      return this.#offscreen.drawFlat(
+        SQUARE,
+        [wide, high],
+        new MeshBasicMaterial({ map, alphaMap }),
+        uv,
+      );
+    };
+    let picture = await drawn(map, alphaMap);
+    if (gloss) reflectIn(picture, await drawn(gloss.specularMap), gloss.tint);
+    if (mask) picture = maskOf(picture, await drawn(mask.map, alphaMap));
     const [wrapS, wrapT] = [frame.wrapS, frame.wrapT].map(
       (wrap) => WRAPS.get(wrap) ?? CLAMPED.wrapS,
     );
-    index = await this.#glb.texture(imageOf(asMask ? maskOf(picture) : picture), { wrapS, wrapT });
+    index = await this.#glb.texture(imageOf(picture), { wrapS, wrapT });
     this.#textures.set(key, index);
     return index;
   }

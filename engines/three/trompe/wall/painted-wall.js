@@ -4,21 +4,17 @@ import { fogOf } from '../fog.js';
 import { shareView } from '../viewers.js';
 import { Alignment } from './alignment.js';
 import { beforeNextFrame, takePictures } from './capture.js';
+import { Doorway } from './doorway.js';
 import { boxAround, cornersOf, extentOf, poseCamera } from './framing.js';
 import { lightAt } from './light.js';
 import { decodePainting, encodePainting, imageOf } from './painting-file.js';
 import { Painting } from './painting.js';
+import { Triggers, regionNear } from './triggers.js';
 
 /**
  * @import { Box3, Mesh, Object3D, Scene } from 'three'
  * @import { Backend, Renderer } from '../backend.js'
  * @import { AlignmentOptions, PaintedWallEventMap, PaintedWallOptions, TriggerOptions } from '../index.js'
- *
- * @typedef {object} Doorway
- * @property {Object3D | null} room
- * @property {number} seconds
- * @property {() => void} remove
- * @property {{ from: Vector3, began: number, done: boolean } | null} glide
  */
 
 /**
@@ -37,7 +33,7 @@ export class PaintedWall extends EventDispatcher {
   /** @type {Mesh[]} */
   #meshes = [];
   #borrowed = new Borrowing();
-  #triggers = new Set();
+  #triggers = new Triggers();
   /** @type {Painting | null} */
   #painting = null;
   /** @type {(() => unknown) | null} */
@@ -182,11 +178,7 @@ export class PaintedWall extends EventDispatcher {
    * @param {TriggerOptions} [options]
    */
   paintWhenNear(distance, options) {
-    const box = this.#box();
-    return this.#trigger((point) => {
-      const nearest = this.#wall.worldToLocal(point.clone()).clamp(box.min, box.max);
-      return this.#wall.localToWorld(nearest).distanceTo(point) <= distance;
-    }, options);
+    return this.#triggers.add(regionNear(this.#wall, this.#box(), distance), this.#camera, options);
   }
 
   /**
@@ -194,11 +186,17 @@ export class PaintedWall extends EventDispatcher {
    * @param {TriggerOptions} [options]
    */
   paintOnEntering(volume, options) {
-    if ('isBox3' in volume) return this.#trigger((point) => volume.containsPoint(point), options);
+    if ('isBox3' in volume) {
+      return this.#triggers.add((point) => volume.containsPoint(point), this.#camera, options);
+    }
     const meshes = meshesOf(volume);
     if (meshes.length === 0) throw new Error(`trompe: the volume '${volume.name}' has no mesh`);
     const box = boxAround(meshes, volume);
-    return this.#trigger((point) => box.containsPoint(volume.worldToLocal(point)), options);
+    return this.#triggers.add(
+      (point) => box.containsPoint(volume.worldToLocal(point)),
+      this.#camera,
+      options,
+    );
   }
 
   /** @param {AlignmentOptions} [options] */
@@ -221,49 +219,28 @@ export class PaintedWall extends EventDispatcher {
   openWhenAligned(room = null, { seconds = 0.25, ...options } = {}) {
     if (room && !room.isObject3D) throw new Error('trompe: the room must be an Object3D or null');
     new Alignment(options); // Refuses bad options before anything changes.
-    this.#doorway?.remove();
-    const watch = this.watchAlignment(options);
-    const hiding = new Borrowing();
-    if (room) hiding.set(room, 'visible', false);
-    const remove = () => {
-      if (this.#doorway !== doorway) return;
-      this.#doorway = null;
-      watch.remove();
-      hiding.restore();
-    };
-    const doorway = (this.#doorway = { room, seconds, remove, glide: null });
-    return { remove };
+    this.#removeDoorway();
+    const doorway = (this.#doorway = new Doorway(room, seconds, this.watchAlignment(options)));
+    return { remove: () => void (this.#doorway === doorway && this.#removeDoorway()) };
   }
 
   update() {
-    for (const trigger of this.#triggers) {
-      const inside = trigger.holds(positionOf(trigger.player));
-      if (inside && !trigger.inside) {
-        this.paint();
-        if (trigger.once) this.#triggers.delete(trigger);
-      }
-      trigger.inside = inside;
-    }
-    if (!this.#doorway?.glide) this.#checkAlignment();
+    this.#triggers.update(() => this.paint());
+    if (!this.#doorway?.isGliding) this.#checkAlignment();
     if (this.#doorway && this.aligned) this.#glide(this.#doorway);
   }
 
   dispose() {
     this.#triggers.clear();
     this.clear();
-    this.#doorway?.remove();
+    this.#removeDoorway();
     this.#watching = false;
     this.#borrowed.restore();
   }
 
-  /**
-   * @param {(point: Vector3) => boolean} holds
-   * @param {TriggerOptions} options
-   */
-  #trigger(holds, { once = true, player = this.#camera } = {}) {
-    const trigger = { holds, once, player, inside: false };
-    this.#triggers.add(trigger);
-    return { remove: () => void this.#triggers.delete(trigger) };
+  #removeDoorway() {
+    this.#doorway?.remove();
+    this.#doorway = null;
   }
 
   #checkAlignment() {
@@ -272,7 +249,7 @@ export class PaintedWall extends EventDispatcher {
       return extentOf(this.#corners(), this.#camera) !== null;
     };
     if (!this.#watching || !this.#alignment.update(this.distanceFromSpot, isOnScreen)) return;
-    if (this.#doorway) this.#doorway.glide = null;
+    this.#doorway?.stop();
     this.dispatchEvent({ type: this.aligned ? 'aligned' : 'unaligned' });
   }
 
@@ -281,23 +258,16 @@ export class PaintedWall extends EventDispatcher {
    * @param {Doorway} doorway
    */
   #glide(doorway) {
-    const glide = (doorway.glide ??= {
-      from: this.spot ?? new Vector3(),
-      began: performance.now(),
-      done: false,
-    });
-    if (glide.done) {
+    if (doorway.hasArrived) {
       this.clear();
-      doorway.remove();
+      if (this.#doorway === doorway) this.#removeDoorway();
       if (doorway.room) doorway.room.visible = true;
       this.dispatchEvent({ type: 'opened' });
       return;
     }
-    const elapsed = (performance.now() - glide.began) / 1000;
-    const share = elapsed < doorway.seconds ? MathUtils.smoothstep(elapsed, 0, doorway.seconds) : 1;
+    const toward = doorway.glideFrom(this.spot ?? new Vector3());
     const view = () => {
-      glide.done = share === 1;
-      const position = glide.from.clone().lerp(positionOf(this.#camera), share);
+      const position = toward(positionOf(this.#camera));
       const eye = this.#eyeAt(this.#camera.matrixWorld.clone().setPosition(position));
       shareView(eye, this.#camera);
       return eye;

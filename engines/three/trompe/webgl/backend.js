@@ -7,13 +7,9 @@
 
 export * from './capture.js';
 export * from './horizon-materials.js';
+export * from './horizon-draws.js';
 export * from './projected-material.js';
 
-/**
- * The length of a draw range that uploads a mesh and shows nothing. An index list needs a draw call.
- * @type {number}
- */
-export const UPLOAD_ONLY = 0;
 const DEEPEST = 3; // A mirror draws in the middle of a frame, and so one call deeper.
 
 /** @param {object} renderer */

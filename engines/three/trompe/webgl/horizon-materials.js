@@ -1,8 +1,10 @@
 // The horizon's materials, for WebGLRenderer.
 
 import { MeshLambertMaterial, MeshStandardMaterial, ShaderMaterial } from 'three';
-import { FULL_TINT, NAMES_WIDTH } from '../horizon/names.js';
-import { LARGEST_STEP, initialValues } from '../horizon/states.js';
+import { OWN_PAGE, SHARED_PAGE } from '../horizon/meshes.js';
+import { FULL_TINT, HIDDEN, NAMES_WIDTH, UNFOGGED } from '../horizon/names.js';
+import { WIDTH_BITS } from '../horizon/packing.js';
+import { LARGEST_STEP, SIGN_BIAS, initialValues } from '../horizon/states.js';
 import { SRGB, TRANSMITTANCE, patched } from './chunks.js';
 
 /**
@@ -12,10 +14,11 @@ import { SRGB, TRANSMITTANCE, patched } from './chunks.js';
 
 const VARYINGS = /* glsl */ `
   uniform vec4 trompe_draw;
-  varying vec4 vTint, vAlbedo;
+  varying vec4 vTint;
   varying vec3 vRay;
-  flat varying float vOneSided;
+  flat varying float vOneSided, vUnfogged;
   #ifdef TEXTURED
+    varying vec4 vAlbedo;
     varying vec2 vPageUv;
     flat varying int vPage;
   #endif`;
@@ -25,26 +28,61 @@ const VERTEX = /* glsl */ `
   ${VARYINGS}
   uniform float trompe_start;
   uniform vec2 trompe_clipZ;
+  uniform vec4 trompe_tile;
   uniform sampler2D trompe_names;
-  attribute float trompeName;
-  attribute vec4 trompeColor;
-  attribute vec2 trompeUv;
+  uniform highp usampler2D trompe_table;
+
+  // What pull() read of this vertex. See packing.js and meshes.js.
+  uvec4 trompeSurface;
+  vec4 trompeRows[3];
+  bool trompeMirrored, trompeHidden;
+
+  uvec4 fetched(uint at) {
+    return texelFetch(trompe_table, ivec2(at & ${2 ** WIDTH_BITS - 1}u, at >> ${WIDTH_BITS}), 0);
+  }
+
+  vec4 linearOf(uint word) {
+    vec4 color = vec4((uvec4(word) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
+    return vec4(trompeFromSrgb(color.rgb), color.a);
+  }
+
+  vec3 pull() {
+    uint triangle = uint(gl_VertexID) / 3u, turn = uint(gl_VertexID) - 3u * triangle;
+    uint meshlet = triangle >> uint(trompe_tile.w);
+    triangle -= meshlet << uint(trompe_tile.w);
+    uvec4 pair = fetched(meshlet >> 1);
+    uvec2 heads = (meshlet & 1u) == 0u ? pair.xy : pair.zw;
+    trompeMirrored = heads.x >> 31 == 1u;
+    bool isPadding = triangle >= ((heads.x >> 24) & 127u);
+    uint at = heads.x & 0xffffffu;
+    if (!isPadding) at += 6u * triangle + 2u * (trompeMirrored ? 2u - turn : turn);
+    uvec4 corner = fetched(at), instance = fetched(heads.y + 3u);
+    for (int k = 0; k < 3; k++) trompeRows[k] = uintBitsToFloat(fetched(heads.y + uint(k)));
+
+    int name = int(instance.x + (corner.w >> 3));
+    vec4 entry = texelFetch(trompe_names, ivec2(name % ${NAMES_WIDTH}, name / ${NAMES_WIDTH}), 0);
+    int flags = int(255.0 * entry.a + 0.5), strength = flags & ${HIDDEN};
+    trompeHidden = isPadding || strength == ${HIDDEN};
+    vTint = vec4(trompeFromSrgb(entry.rgb), float(strength) / ${FULL_TINT}.0);
+    vUnfogged = float(flags >= ${UNFOGGED});
+    vOneSided = float(corner.w & 1u);
+    #ifdef TEXTURED
+      trompeSurface = fetched(at + 1u);
+      vAlbedo = linearOf(trompeSurface.y) * linearOf(instance.y);
+      vPage = int((corner.w >> 1) & 3u);
+      vPageUv = vec2(trompeSurface.x & 0xffffu, trompeSurface.x >> 16) / 65535.0;
+    #endif
+    vec4 own = vec4(uintBitsToFloat(corner.xyz), 1.0);
+    return own * mat3x4(trompeRows[0], trompeRows[1], trompeRows[2]) + trompe_tile.xyz;
+  }
 
   // The same pixel, between a near plane at the start and no far plane.
-  void place() {
-    int name = int(abs(trompeName));
-    vec4 entry = texelFetch(trompe_names, ivec2(name % ${NAMES_WIDTH}, name / ${NAMES_WIDTH}), 0);
-    vTint = vec4(trompeFromSrgb(entry.rgb), entry.a * 255.0 / ${FULL_TINT}.0);
-    vAlbedo = vec4(trompeFromSrgb(trompeColor.rgb), trompeColor.a);
-    vOneSided = float(trompeName < 0.0);
-    #ifdef TEXTURED
-      vPage = trompeUv.x < -0.5 ? 0 : trompeUv.x < 1.5 ? 1 : 2;
-      vPageUv = trompeUv - vec2(vPage == 2 ? 2.0 : 0.0, 0.0);
-    #endif
-    vRay = (modelViewMatrix * vec4(position, 1.0)).xyz;
+  void place(vec3 point) {
+    vRay = (modelViewMatrix * vec4(point, 1.0)).xyz;
     gl_Position = projectionMatrix * vec4(vRay, 1.0);
-    gl_Position.z = dot(trompe_clipZ, vec2(gl_Position.w, trompe_start * trompe_draw.z));
-    if (entry.a == 1.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+    float start = trompe_start * trompe_draw.z * (1.0 + ${SIGN_BIAS} * vUnfogged);
+    gl_Position.z = dot(trompe_clipZ, vec2(gl_Position.w, start));
+    if (trompeHidden) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
   }`;
 
 // WebGLRenderer mixes fog in after tone mapping and in the output's colour space. So do these.
@@ -92,29 +130,19 @@ const FRAGMENT = /* glsl */ `
 
     vec4 texelOf(sampler2D common_, sampler2D own, vec4 otherwise) {
       vec2 across = dFdx(vPageUv), up = dFdy(vPageUv);
-      if (vPage == 1) return sampled(common_, across, up);
-      if (vPage == 2) return sampled(own, across, up);
+      if (vPage == ${SHARED_PAGE}) return sampled(common_, across, up);
+      if (vPage == ${OWN_PAGE}) return sampled(own, across, up);
       return otherwise;
     }
-  #endif
 
-  vec4 albedo() {
-    #ifdef TEXTURED
+    vec4 albedo() {
       return vAlbedo * texelOf(trompe_sharedColor, trompe_ownColor, vec4(1.0));
-    #else
-      return vAlbedo;
-    #endif
-  }`;
-
-/** @param {string} nearness */
-const screen = (nearness) => [
-  `gl_Position = vec4(position.xy, dot(trompe_clipZ, vec2(1.0, ${nearness})), 1.0);`,
-  'gl_FragColor = vec4(0.0);',
-];
+    }
+  #endif`;
 
 const SHADERS = {
   plain: [
-    'place();',
+    'place(pull());',
     /* glsl */ `
       gl_FragColor = vec4(hazed(tinted()), 1.0);
       #ifdef BLENDED
@@ -122,15 +150,19 @@ const SHADERS = {
       #endif
       cut();`,
   ],
-  reset: screen('exp2(-23.0)'),
-  clear: screen('0.0'),
+  screen: [
+    /* glsl */ `
+      vec2 corner = vec2(gl_VertexID == 1, gl_VertexID == 2);
+      gl_Position = vec4(4.0 * corner - 1.0, dot(trompe_clipZ, vec2(1.0, trompe_nearness)), 1.0);`,
+    'gl_FragColor = vec4(0.0);',
+  ],
   // A little nearer than the real surface, despite LOD error. It ends as the silhouette's colour.
   beacon: [
     /* glsl */ `
-      place();
+      place(pull());
       gl_Position = projectionMatrix * vec4(0.98 * vRay, 1.0);
       #include <logdepthbuf_vertex>
-      if (vTint.a == 0.0 || vTint.a > 1.002) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);`,
+      if (vTint.a == 0.0 || trompeHidden) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);`,
     /* glsl */ `
       #include <logdepthbuf_fragment>
       float fog = 1.0 - transmittance(trompe_fog, -vRay.z);
@@ -145,12 +177,17 @@ const LIT_VERTEX = {
   'void main() {': /* glsl */ `
     ${VERTEX}
     ${SURFACE}
-    attribute vec4 trompeEmission, trompeNormal;
     $&`,
+  '#include <beginnormal_vertex>': 'vec3 objectNormal = vec3(0.0, 0.0, 1.0);',
+  '#include <begin_vertex>': 'vec3 transformed = pull();',
+  // A normal turns by the matrix of cofactors, which is the inverse transpose but for its scale.
   '#include <fog_vertex>': /* glsl */ `$&
-    place();
-    vEmission = trompeFromSrgb(trompeEmission.rgb);
-    vOwnNormal = normalMatrix * trompeNormal.xyz;
+    place(transformed);
+    vEmission = linearOf(trompeSurface.z).rgb;
+    vec3 own = vec3((ivec3(trompeSurface.www) << ivec3(24, 16, 8)) >> 24);
+    vec3 r0 = trompeRows[0].xyz, r1 = trompeRows[1].xyz, r2 = trompeRows[2].xyz;
+    own *= mat3(cross(r1, r2), cross(r2, r0), cross(r0, r1));
+    vOwnNormal = normalMatrix * (trompeMirrored ? -own : own);
     vOwnNormal /= max(length(vOwnNormal), 1e-15);`,
 };
 const LIT_FRAGMENT = {
@@ -163,16 +200,19 @@ const LIT_FRAGMENT = {
     totalEmissiveRadiance = mix(glow * trompe_emissionScale, vTint.rgb, tintShare);`,
   '#include <normal_fragment_maps>': /* glsl */ `
     if (dot(vOwnNormal, vOwnNormal) > 1e-4) normal = normalize(vOwnNormal);`,
-  '#include <fog_fragment>': '$&\ngl_FragColor.rgb = hazed(gl_FragColor.rgb);\ncut();',
+  '#include <fog_fragment>': /* glsl */ `
+    vec3 unfogged = gl_FragColor.rgb;
+    $&
+    gl_FragColor.rgb = hazed(mix(gl_FragColor.rgb, unfogged, vUnfogged));
+    cut();`,
 };
 
 /**
  * @param {'standard' | 'lambert'} shading
- * @param {boolean} hasColor Whether the tiles have texture coordinates.
  * @param {Record<TextureName, Texture>} blanks
  * @returns {Materials}
  */
-export function horizonMaterials(shading, hasColor, blanks) {
+export function horizonMaterials(shading, blanks) {
   const entries = Object.entries({ ...initialValues(), ...blanks }).map(([name, value]) => {
     return /** @type {const} */ ([name, { value }]);
   });
@@ -181,11 +221,11 @@ export function horizonMaterials(shading, hasColor, blanks) {
   );
 
   /** @param {Variant} variant */
-  function make({ name, shader, discards, blended, state }) {
+  function make({ name, shader, discards, blended, nearness, state }) {
     const flags = {
       DISCARDS: discards,
       BLENDED: blended,
-      TEXTURED: shader === 'lit' || (blended && hasColor),
+      TEXTURED: shader === 'lit' || blended,
     };
     const defines = Object.entries(flags)
       .map(([flag, on]) => (on ? `#define ${flag}\n` : ''))
@@ -205,10 +245,11 @@ export function horizonMaterials(shading, hasColor, blanks) {
     const [vertex, fragment] = SHADERS[shader];
     return new ShaderMaterial({
       ...state,
-      uniforms: prefixed,
+      uniforms: { ...prefixed, trompe_nearness: { value: nearness } },
       vertexShader: /* glsl */ `${defines}
         #include <common>
         #include <logdepthbuf_pars_vertex>
+        uniform float trompe_nearness;
         ${VERTEX}
         void main() {
           ${vertex}
