@@ -142,14 +142,20 @@ def endless_pictures(start_godot, kit, options):
             fill(lit=False)
             shots = [measures.horizon_shots(godot, view) for view in ENDLESS_VIEWS]
             fill(lit=True)
-            errors = [
-                measures.lit_figures(godot, view)["color_error"] for view in ENDLESS_VIEWS[1:]
-            ]
+            as_exported = _colour_error(godot)
+            godot.run("load(script).new(scene).note_finish()", script=HERE / "godot_endless.gd")
+            with_finish = _colour_error(godot)
         yield {
             "renderer": renderer,
             "mean px": f"{proof.horizon_figures(shots)['mean_px']:.2f}",
-            "colour error": f"{np.mean(errors):.1f}",
+            "colour error": with_finish,
+            "without the Bake button's roughness": as_exported,
         }
+
+
+def _colour_error(godot):
+    errors = [measures.lit_figures(godot, view)["color_error"] for view in ENDLESS_VIEWS[1:]]
+    return f"{np.mean(errors):.1f}"
 
 
 def _frame_figures(found):

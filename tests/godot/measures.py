@@ -59,6 +59,17 @@ def lit_figures(godot, view):
 
     `one_color_error` is what the best single colour would score.
     """
+    # Mobile changes near pixels by itself when a shader's special variant arrives.
+    earlier = godot.run(
+        """
+        look(eye, heading)
+        horizon.layers = 0
+        var earlier = await shot()
+        horizon.layers = 1
+        return earlier
+        """,
+        **view._asdict(),
+    )
     short, trick, truth = (shot.astype("f4") for shot in horizon_shots(godot, view))
     sky = godot.run("""
         scenery.hide()
@@ -78,7 +89,7 @@ def lit_figures(godot, view):
         return float(np.abs(difference[distant]).mean())
 
     one_color = np.where(distant[..., None], np.median(truth[distant], axis=0), truth)
-    changed = (trick != short).any(axis=2)
+    changed = (trick != short).any(axis=2) & (trick != earlier).any(axis=2)
     return {
         "color_error": error(trick),
         "one_color_error": error(one_color),
