@@ -40,6 +40,10 @@ GAME = """
     camera.position.set(0.3, 8, 0.2);
     scene.add((await new GLTFLoader().loadAsync('/level.glb')).scene);
     STEPS
+    do {
+      await new Promise(requestAnimationFrame);
+      renderer.render(scene, camera);
+    } while (horizon.pending); // Coarse tiles stand in for the first frames.
     window.pictures = [[false, 100], [true, 100], [false, 1e5]].map(([visible, far]) => {
       horizon.visible = visible;
       Object.assign(camera, { far }).updateProjectionMatrix();

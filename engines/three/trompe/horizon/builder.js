@@ -202,11 +202,15 @@ export class Builder {
       console.error('trompe: a tile of the horizon is left out', cause);
       packed = yield* pack([], origin);
     }
+    yield;
     const mesh = new TileMesh(packed, tile.palette, tile.page);
     let isAbandoned = true;
     try {
       if (!this.renderer) this.#unsent.add(mesh);
-      else while (this.#sendBand(mesh)) yield;
+      else {
+        do yield;
+        while (this.#sendBand(mesh));
+      }
       isAbandoned = false;
     } finally {
       if (isAbandoned) mesh.free();

@@ -35,7 +35,7 @@ export const [SECTORS, WIDTH_BITS] = [8, 12];
 const WIDTH = 1 << WIDTH_BITS; // Every phone takes a texture of this width and height.
 const MOST_BITS = 6;
 const MOST_PADDING = 1.06; // Meshlets are as large as leaves this many triangles for each real one.
-const STEP = 2048; // Meshlets between pauses: some 30 microseconds.
+const STEP = 1024; // Meshlets between pauses: some 30 microseconds.
 const COPY_STEP = 1 << 15; // Words.
 
 /**

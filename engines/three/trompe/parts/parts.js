@@ -146,7 +146,9 @@ export class Parts {
     } catch (cause) {
       return refuse(key, cause);
     }
+    yield;
     const batches = yield* tree.batchesOf(pieces);
+    yield;
 
     // From here there is no pause, so that an edit is made whole or not at all.
     const [id, edit] = [idOf(key), ++this.edits];
