@@ -11,7 +11,7 @@ from made_levels import arch, flat_ground, house, joined, level_of, placing
 from trompe.baker.geometry.mesh import TriangleMesh
 from trompe.baker.visibility.exposure import slack_map_of
 from trompe.baker.visibility.occluders import find_occluders
-from trompe.baker.visibility.slack import HEAVY, LIGHT, MOST_HEAVY_SLACK, lod_slack
+from trompe.baker.visibility.slack import HEAVY, LIGHT, MOST_HEAVY_SLACK, MOST_SLACK, lod_slack
 from trompe.baker.work import Workers
 from trompe.horizon_file.selection import sector_of, select
 
@@ -46,9 +46,10 @@ def test_an_arch_is_solid_only_in_its_piers():
 def test_a_walled_yard_gets_slack_and_a_tower_gets_none():
     occluders = occluders_of(joined(flat_ground(120), *WALLS, box((40, 0, 0), (50, 9, 90))))
     points = np.array([[0, 0, 3.0], [50, 0, 90], [500, 0, 0]])  # The last is off the map.
-    slack = slack_map_of(points, occluders, FAR, Workers())
-    assert slack.at(points).tolist() == [MOST_HEAVY_SLACK, 1, 1]
-    assert slack.around(points[:1]).at(points).tolist() == [MOST_HEAVY_SLACK, 1, 1]
+    for lit, most in ((False, MOST_HEAVY_SLACK), (True, MOST_SLACK)):
+        slack = slack_map_of(points, occluders, FAR, lit, Workers())
+        assert slack.at(points).tolist() == [most, 1, 1]
+    assert slack.around(points[:1]).at(points).tolist() == [MOST_SLACK, 1, 1]
 
 
 def test_the_flat_look_leaves_out_a_house_in_a_yard_but_not_one_outside():

@@ -28,6 +28,9 @@ from trompe.level import Level
 
 BLENDED_LEAF = 4
 """In leaves. Water and glass have few triangles, and each tile of them is a draw call."""
+DENSE, DENSE_LEAF = 30_000, 0.8
+"""Merged triangles to a square far plane, as in a block world, from which a lit level's leaves are
+so much narrower. Merged geometry gets no slack in a leaf, so that is where its triangles are."""
 
 
 def horizon_of(
@@ -38,13 +41,14 @@ def horizon_of(
     box = np.sort(np.array(bounds) @ turn.T, axis=0)
     origin = _round_origin(*box)
     box, settings = box - origin, settings.for_level(level)
-    grid = Grid.over(box, settings)
 
     shapes = find_shapes(level, np.column_stack([turn, -origin]), settings, workers.progress)
     hides = _hiding_nodes(level, shapes)
     instanced, small = _without_small(shapes.instanced, settings, workers)
     world = _joined(small + _placed(shapes.merged))
     far = settings.distance
+    dense = settings.lit and len(world.mesh) * far**2 > DENSE * np.ptp(box[:, :2], axis=0).prod()
+    grid = Grid.over(box, settings, DENSE_LEAF if dense and not settings.part else 1)
     occluders = cache(lambda: find_occluders(world.mesh, instanced, hides, box, far, workers))
     if settings.part or not instanced:  # What stands round a part is not known.
         exposure = Exposure.full(sum(len(each.names) for each in instanced))
@@ -87,7 +91,7 @@ def _roots(
     slack = NO_SLACK
     if occluders and sum(len(leaf.mesh) for leaf in leaves) > FEWEST_FOR_SLACK:
         points = np.concatenate([leaf.mesh.vertices for leaf in leaves])
-        slack = slack_map_of(points, occluders(), settings.distance, workers)
+        slack = slack_map_of(points, occluders(), settings.distance, settings.lit, workers)
     roots = roots_of(leaves, locks, objects, slack, grid, settings, workers)
     return backdrops + with_lods(roots, objects, slack, settings, workers)
 

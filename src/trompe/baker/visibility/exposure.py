@@ -17,7 +17,7 @@ from trompe.baker.geometry.compiled import Vector, helper, jit
 from trompe.baker.geometry.mesh import TriangleMesh
 from trompe.baker.shapes import Shape
 from trompe.baker.visibility.occluders import Occluders
-from trompe.baker.visibility.slack import HEAVY, SlackMap, lod_slack, slack_of
+from trompe.baker.visibility.slack import HEAVY, LIGHT, SlackMap, lod_slack, slack_of
 from trompe.baker.visibility.spans import Heights
 from trompe.baker.work import Workers
 from trompe.horizon_file.data import SECTORS
@@ -27,7 +27,7 @@ REACHES = np.array([0.8, 1.8, 4.0])
 """In far planes: the least distances of the eye that are tried."""
 STRIDE = 0.04
 """Of the distance so far. A step that passes over an occluder only hides less."""
-OPEN_SKY = 0.1
+OPEN_SKY = 0.15
 """As a slope. An instance that meets the sky over so wide a range of heights is fully exposed."""
 LEANS = np.array([[1, 1, 1.5], [-1, 1, 1.5], [-1, -1, 1.5], [1, -1, 1.5]])
 """The directions in which a shape's top is looked for, besides straight up."""
@@ -94,9 +94,12 @@ def exposure_of(
 
 
 def slack_map_of(
-    points: Floats, occluders: Occluders, distance: float, workers: Workers
+    points: Floats, occluders: Occluders, distance: float, lit: bool, workers: Workers
 ) -> SlackMap:
-    """By the exposure of the highest of the points in each cell. An empty cell gets no slack."""
+    """By the exposure of the highest of the points in each cell. An empty cell gets no slack.
+
+    A lit level gets no more than a light LOD does, or its trees would turn to shards in plain view.
+    """
     size = np.array(occluders.heights.shape[::-1]) * occluders.cell
     cell = max(SLACK_CELL * distance, float(size.max()) / MOST_SLACK_CELLS)
     found = SlackMap(np.ones(np.ceil(size / cell).astype(int)), occluders.corner, cell)
@@ -107,7 +110,8 @@ def slack_map_of(
     if len(tops):
         exposure = Exposure(_traced(points[tops], occluders, distance, workers), distance)
         shares = exposure.shares(np.arange(len(tops)), 2 * distance)
-        found.slacks[*cells[tops].T] = np.floor(4 * lod_slack(slack_of(shares), HEAVY)) / 4
+        slacks = lod_slack(slack_of(shares), LIGHT if lit else HEAVY)
+        found.slacks[*cells[tops].T] = np.floor(4 * slacks) / 4
     return found
 
 
