@@ -11,7 +11,7 @@ const Part := preload("part.gd")
 const PartTiles := preload("part_tiles.gd")
 const Source := preload("../horizon/source.gd")
 const Tileset := preload("../horizon/tileset.gd")
-# Of meshes that are not in the kit, in all parts together. They take about 200 MB.
+# Of meshes that are not in the kit, in all parts together. Each copy of them takes about 110 MB.
 const MOST_TRIANGLES := 1_000_000
 # In frames from the start of a round of edits: how long it takes in more, since a tile is then
 # built once for them all, and how long the next lets tiles that only change their LOD go first.
