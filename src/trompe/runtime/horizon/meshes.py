@@ -16,8 +16,9 @@ from trompe.runtime.horizon.pages import PageTextures, inflate, textures_of, tex
 
 UV_STEPS = 0x7FFF
 """Eight to a texel of the largest page."""
-COPY_SHARE = 0.5
-"""Of a mesh's bytes: what copying it, or picking a sector's triangles, counts for as an upload."""
+FINISH_BYTES, COPY_SHARE = 256 << 10, 0.5
+"""What finishing a mesh counts for as an upload: so much for the engine's objects, however small it
+is, and this share of its bytes for copying it or picking a sector's triangles."""
 
 
 class Variant(NamedTuple):
@@ -206,7 +207,7 @@ class Mesh:
     ) -> float:
         """Finish and upload as much as `budget` bytes allow. Gives the bytes left."""
         if budget > 0 and (self._assembled or self.lacks(sector)):
-            budget -= COPY_SHARE * self.bytes
+            budget -= FINISH_BYTES + COPY_SHARE * self.bytes
             self.finish(sector)
         if context is None:  # The frame that first draws it sends it.
             self.unsent = []
