@@ -110,7 +110,8 @@ class Stream:
         if selection.missing:
             content.build_soon()
         if changed and self._built != content.tiles_built:
-            self._built = content.tiles_built
+            if not selection.missing:  # Until then, stand-ins have yet to be let go.
+                self._built = content.tiles_built
             content.trim()
         return changed
 
