@@ -58,6 +58,8 @@ def without_trim(lod: TriangleMesh, outline: Outline, tolerance: float) -> Trian
     samples = Samples(points, slack * tolerance - lod.errors[rows], rows)
     component = lod.components()[0]
     goes = prunable(lod, Bvh(lod.corners), component, lod.thin, samples, tolerance)[component]
+    if not goes.any():
+        return lod
     kept, gone = lod.only(~goes), goes[rows]
     distances, nearest = Bvh(kept.corners).nearest(points[gone])
     errors = kept.errors.copy()

@@ -14,6 +14,7 @@ BLOCK = 2**LAST_MIP
 LARGEST_CHART = LARGEST_PAGE // 2
 """Texels along a side."""
 OPEN_SHELVES = 24
+"""Older ones are given up, since each is tried for every chart."""
 LOWER = 0.8
 """A chart with this share of its shelf's height leaves the room above it as another shelf."""
 

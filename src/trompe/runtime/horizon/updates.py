@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from trompe.live.watching import WatchedFile
 
 EDIT_BYTES = 768 << 10
-"""A frame uploads about so much of an edit's tiles, which takes under a millisecond."""
+"""A frame uploads about so much of an edit's tiles, and at least one whole buffer."""
 
 
 class Updates:
