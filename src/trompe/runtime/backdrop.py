@@ -39,10 +39,17 @@ class Palette:
     skyline: p3d.LVecBase3f | None = None
     contrast: bool = True
     """Whether the skyline stands out from the fog, as silhouettes need, or is the fog's colour."""
+    _last: tuple[object, Gradient] | None = None
 
-    def gradient(self, state: p3d.RenderState) -> Gradient:
-        scene_fog = fog_of(state)
-        fog = p3d.LVector3f((scene_fog.get_color() if scene_fog else rgba(DEFAULT_FOG)).xyz)
+    def gradient(self, scene_fog: p3d.Fog | None) -> Gradient:
+        """The same object until something changes, since it is asked for in every frame."""
+        fog = scene_fog.get_color().get_xyz() if scene_fog else DEFAULT_FOG
+        setting = fog, self.zenith, self.skyline, self.contrast
+        if not self._last or self._last[0] != setting:
+            self._last = setting, self._over(p3d.LVector3f(*fog))
+        return self._last[1]
+
+    def _over(self, fog: p3d.LVector3f) -> Gradient:
         brightness = fog.dot((0.3, 0.6, 0.1))
         # The whole sky is lighter than the fog, or else darker: where it crossed over,
         # silhouettes would vanish.
@@ -77,7 +84,7 @@ def fog_of(state: p3d.RenderState) -> p3d.Fog | None:
 
 def every_frame(
     node: p3d.PandaNode,
-    action: Callable[[p3d.NodePath], None],
+    action: Callable[[p3d.PandaNode], None],
     when_dropped: Callable[[], None] = lambda: None,
 ) -> p3d.PythonTask:
     """Call `action` with the node before each frame, for as long as anything else holds it."""
@@ -87,7 +94,7 @@ def every_frame(
         if node.get_ref_count() == 1:
             when_dropped()
             return task.DS_done
-        action(p3d.NodePath.any_path(node))
+        action(node)
         return task.DS_cont
 
     task = p3d.PythonTask(step, f"trompe {node.name}")

@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from panda3d import core as p3d
 
-from trompe.runtime.backdrop import never_cull
+from trompe.runtime.backdrop import fog_of, never_cull
 
 _COLORLESS = p3d.ColorWriteAttrib.make(p3d.ColorWriteAttrib.C_off)
 
 
-class Sight(NamedTuple):
-    """How one camera sees a node in this frame. Both transforms are net."""
+@dataclass(eq=False)
+class Sight:
+    """How one camera sees a node. Both transforms are net.
+
+    It stays the same object while the camera only moves, so the rest need not be read again.
+    """
 
     camera: p3d.TransformState
     node: p3d.TransformState
@@ -20,12 +26,16 @@ class Sight(NamedTuple):
     lens: p3d.Lens
     region: p3d.DisplayRegion
 
-    @property
+    @cached_property
     def key(self) -> tuple[int, int]:
         """The same from frame to frame."""
         return self.region.get_camera().get_key(), self.region.get_lens_index()
 
-    @property
+    @cached_property
+    def fog(self) -> p3d.Fog | None:
+        return fog_of(self.state)
+
+    @cached_property
     def context(self) -> p3d.GraphicsStateGuardian:
         return self.region.get_window().get_gsg()
 
@@ -58,6 +68,7 @@ class PerCamera:
         never_cull(self._carrier.node())
         self._switches: dict[p3d.PandaNode, p3d.LODNode] = {}
         self._setting: object = None
+        self._sight: Sight | None = None
         self._served: p3d.PandaNode | None = None
 
     def hook(self, node: p3d.PandaNode, on_cull: Callable[[Any], None]) -> None:
@@ -70,17 +81,21 @@ class PerCamera:
         """Draw, as the engine comes upon the hook. Any camera is served, at any time."""
         traverser, here = event.get_trav(), event.get_data()
         scene, path = traverser.get_scene(), here.node_path
-        camera, lens = scene.get_camera_node(), scene.get_lens()
+        camera, lens, region = scene.get_camera_node(), scene.get_lens(), scene.get_display_region()
         state, placed = _state_of(path, camera), here.get_net_transform(traverser)
-        sight = Sight(scene.get_camera_transform(), placed, state, lens, scene.get_display_region())
-        # In most frames only the camera has moved, and each call to the engine counts.
-        setting = camera, lens, lens.get_last_change().seq, state, placed
-        known = setting == self._setting and not sight.camera.is_singular()
-        if (known or sight.has_far_plane) and (served := serve(path, sight)):
-            if not (known and served is self._served):
-                self._setting, self._served, carrier = setting, served, self._carrier.node()
-                carrier.set_state(state)
-                carrier.set_transform(placed)
+        pose, rows = scene.get_camera_transform(), scene.get_viewport_height()
+        setting = region, rows, camera, lens, lens.get_last_change().seq, state, placed
+        if setting == self._setting and (sight := self._sight):
+            sight.camera = pose
+        elif (sight := Sight(pose, placed, state, lens, region)).has_far_plane:
+            self._setting, self._sight = setting, sight
+            self._carrier.set_state(state)
+            self._carrier.set_transform(placed)
+        else:
+            return
+        if served := serve(path, sight):
+            if served is not self._served:
+                self._served, carrier = served, self._carrier.node()
                 carrier.remove_all_children()
                 carrier.add_child(served)
             traverser.traverse(self._carrier)
@@ -103,7 +118,7 @@ class PerCamera:
 
     def release(self) -> None:
         self._carrier.node().remove_all_children()
-        self._switches, self._setting, self._served = {}, None, None
+        self._switches, self._setting, self._sight, self._served = {}, None, None, None
 
 
 def sights_of(path: p3d.NodePath) -> Iterator[Sight]:

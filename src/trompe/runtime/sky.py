@@ -16,6 +16,7 @@ from trompe.runtime.backdrop import (
     Gradient,
     Palette,
     every_frame,
+    fog_of,
     fog_refresher,
     overriding,
     rgba,
@@ -52,14 +53,14 @@ class Sky(p3d.NodePath):
         shader = shader.set_shader_input("trompe_up", p3d.LVector3f.up())
         shown: Gradient | None = None
 
-        def follow_fog(sky: p3d.NodePath) -> None:
+        def follow_fog(sky: p3d.PandaNode) -> None:
             nonlocal shown
-            gradient = palette.gradient(sky.get_net_state())
-            if gradient != shown:
+            gradient = palette.gradient(fog_of(p3d.NodePath.any_path(sky).get_net_state()))
+            if gradient is not shown:
                 shown = gradient
                 sky.set_attrib(shader.set_shader_inputs(**gradient._asdict()), OVERRIDE)
 
-        follow_fog(self)
+        follow_fog(self.node())
         self._task = every_frame(self.node(), follow_fog)
 
     @property

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -147,11 +147,10 @@ class _UrsinaShaders(Host):
     """The default shader ignores lights, and `lit_with_shadows_shader` all but the first."""
 
     def __init__(self, shader: object) -> None:
-        super().__init__()
         self._has_light = shader in (lit_with_shadows_shader, lit_with_shadows_shader.name)
         self._unlit = lights_of([])
 
-    def shading(self, state: p3d.RenderState) -> Shading:
+    def shading(self, state: p3d.RenderState, glossy: bool) -> Shading:
         lights, defines = self._unlit
         found = state.get_attrib(p3d.LightAttrib)
         if self._has_light and isinstance(found, p3d.LightAttrib):
@@ -160,8 +159,8 @@ class _UrsinaShaders(Host):
         model = ("URSINA",) if defines else ()
         return Shading(lights, defines, model, glows=False)
 
-    def fog(self, sight: Sight) -> Fog:
-        return _fog()
+    def fog_reader(self, sight: Sight) -> Callable[[], Fog]:
+        return _fog
 
 
 def _fog() -> Fog:

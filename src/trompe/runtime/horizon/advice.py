@@ -76,7 +76,7 @@ def light_advice(horizon: p3d.NodePath, state: p3d.RenderState) -> str | None:
     )
 
 
-def contrast_advice(color: p3d.LVecBase4f, sky: p3d.LVecBase3f) -> str | None:
+def contrast_advice(color: p3d.LVecBase3f, sky: p3d.LVecBase3f) -> str | None:
     if max(abs(color[i] - sky[i]) for i in range(3)) >= LEAST_CONTRAST:
         return None
     shift = 0.2 if max(sky) < 0.8 else -0.2

@@ -11,6 +11,7 @@ from trompe.runtime.horizon.content import Content
 from trompe.runtime.horizon.look import background_of
 from trompe.runtime.horizon.moving import MovingModels
 from trompe.runtime.horizon.pages import keep_only_unsent_texels
+from trompe.runtime.horizon.shading import gloss_of
 from trompe.runtime.horizon.view import View
 from trompe.runtime.sights import PerCamera, Sight, sights_of
 from trompe.runtime.skies import Skies
@@ -64,10 +65,10 @@ class Cameras:
     def on_cull(self, event: Any) -> None:
         self.per_camera.serve_now(event, self._serve)
 
-    def before_frame(self, horizon: p3d.NodePath) -> None:
+    def before_frame(self, node: p3d.PandaNode) -> None:
         frame, threaded = self._clock.frame_count, self.per_camera.threaded
         if threaded or frame >= self._next_search or not self._drawing:
-            self._next_search = frame + SEARCH_FRAMES
+            self._next_search, horizon = frame + SEARCH_FRAMES, p3d.NodePath.any_path(node)
             sights = self._search(horizon)
         elif self.skies.need_a_look():
             self.skies.look_around([each.get_node_path() for each in self._cameras if each])
@@ -77,7 +78,7 @@ class Cameras:
         if self._cameras and (self.content.source.lit or self.look.shaded):
             self._shaded_frames += 1
             if self._shaded_frames.bit_count() == 1:
-                self.look.host.survey(horizon.get_top())
+                self.look.gloss = gloss_of(p3d.NodePath.any_path(node).get_top())
         self._drawing = []
         if threaded:
             self.per_camera.serve_ahead(horizon, sights, self._serve)
@@ -145,8 +146,8 @@ class Cameras:
         own_sky = self.skies.any_on_show(horizon)
         if not own_sky and not look.lit:
             flat = background_of(sight.region).xyz
-            sky = palette.gradient(sight.state).trompe_skyline if palette else flat
-            problems.append(advice.contrast_advice(look.color_in(sight.state), sky))
+            sky = palette.gradient(sight.fog).trompe_skyline if palette else flat
+            problems.append(advice.contrast_advice(look.color_in(sight.fog), sky))
         elif own_sky and look.haze and look.haze_color is None and palette is None:
             problems.append(advice.HAZE_ON_OWN_SKY)
         if self.content.baked:

@@ -1,11 +1,12 @@
 """The settings of a horizon, and the shader inputs that carry them out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from panda3d import core as p3d
 
-from trompe.runtime.backdrop import DEFAULT_FOG, FOG_RANGE, Gradient, Palette, fog_of
+from trompe.runtime.backdrop import DEFAULT_FOG, FOG_RANGE, Gradient, Palette
 from trompe.runtime.horizon.gloss import Gloss
 from trompe.runtime.horizon.passes import Style
 from trompe.runtime.horizon.shading import Fog, Host
@@ -16,15 +17,8 @@ FogShape = Literal["planar", "radial"]
 ColorSpace = Literal["linear", "srgb"]
 DEFAULT_SEA = (0.1, 0.22, 0.32)
 _NO_FOG = p3d.LVecBase4f(*DEFAULT_FOG, 1)
-
-
-class Air(NamedTuple):
-    """What the game may change in any frame without the scene's state changing."""
-
-    color: p3d.LVecBase4f
-    fog: Fog | None
-    sky: Gradient | None
-    gloss: Gloss
+Air = tuple[p3d.LVecBase3f, Fog | None, Gradient | None]
+"""The colour, the fog and the sky, which a game may change without the scene's state changing."""
 
 
 @dataclass
@@ -43,6 +37,7 @@ class Look:
     sea: float | None = None
     sea_color: p3d.LVecBase4f = field(default_factory=lambda: p3d.LVecBase4f(*DEFAULT_SEA, 1))
     host: Host = field(default_factory=Host)
+    gloss: Gloss = field(default_factory=Gloss)
     changes: int = 0
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -65,7 +60,8 @@ class Look:
         return self.lit or self.tinted or self.sea is not None
 
     def style(self, state: p3d.RenderState, shaded: bool) -> Style:
-        shell, shading = self.projection == "shell", self.host.shading(state) if shaded else None
+        shell, glossy = self.projection == "shell", self.gloss != Gloss()
+        shading = self.host.shading(state, glossy) if shaded else None
         return Style(shell, self.layered, self.lit, self.sea_color[3] >= 1, shading)
 
     def start(self, near: float, far: float, overlap: float) -> float:
@@ -75,35 +71,36 @@ class Look:
         # Overlap the real geometry, whose last stretch is lost if its depth rounds to the farthest.
         return far * (1 - min(max(overlap, far / near * 2**-23), 0.5))
 
-    def color_in(self, state: p3d.RenderState) -> p3d.LVecBase4f:
-        fog = fog_of(state)
+    def color_in(self, fog: p3d.Fog | None) -> p3d.LVecBase3f:
         color = self.color if self.color is not None else fog.get_color() if fog else _NO_FOG
-        return p3d.LVecBase4f(color.xyz, 1)
+        return color.get_xyz()
 
-    def air(self, sight: Sight, palette: Palette | None) -> Air:
-        return Air(
-            self.color_in(sight.state),
-            self.host.fog(sight) if self.shaded else None,
+    def air_reader(self, sight: Sight) -> Callable[[Palette | None], Air]:
+        """It holds until a setting changes."""
+        read_fog = self.host.fog_reader(sight) if self.shaded else None
+        return lambda palette: (
+            self.color_in(sight.fog),
+            read_fog() if read_fog else None,
             self._sky_in(sight, palette) if self.haze else None,
-            self.host.gloss,
         )
 
     def inputs(self, air: Air, start: float, far: float) -> dict[str, object]:
         """All of them: the engine refuses to draw if one is missing, used or not."""
-        fog, black = air.fog or self._assumed_fog(far), p3d.LVecBase3f()
+        color, fog, sky = air
+        fog, black = fog or self._assumed_fog(far), p3d.LVecBase3f()
         radial = fog.radial if self.fog_shape is None else self.fog_shape == "radial"
         return {
             **dict.fromkeys(["trompe_eye", "trompe_tint"], (0, 0, 0, 0)),
-            **(air.sky or Gradient(black, black, black))._asdict(),
+            **(sky or Gradient(black, black, black))._asdict(),
             "trompe_fade": (0, 0, 0),
             "trompe_start": start,
             "trompe_far": far,
-            "trompe_color": air.color,
+            "trompe_color": (*color, 1),
             "trompe_haze": self.haze,
             "trompe_up": p3d.LVector3f.up(),
             "trompe_fog": fog[:4],
             "trompe_fog_shape": (float(radial), fog.strength),
-            "trompe_gloss": tuple(air.gloss),
+            "trompe_gloss": tuple(self.gloss),
             "trompe_sea_color": self.sea_color,
         }
 
@@ -114,7 +111,7 @@ class Look:
     def _sky_in(self, sight: Sight, palette: Palette | None) -> Gradient:
         """What haze fades toward."""
         if palette and self.haze_color is None:
-            return palette.gradient(sight.state)
+            return palette.gradient(sight.fog)
         flat = (background_of(sight.region) if self.haze_color is None else self.haze_color).xyz
         return Gradient(flat, flat, flat)
 

@@ -111,7 +111,7 @@ class Horizon(p3d.NodePath):
         elif source is None:
             updates.start().bakers.start(warm_up=True)
 
-        def before_frame(horizon: p3d.NodePath) -> None:
+        def before_frame(horizon: p3d.PandaNode) -> None:
             updates.before_frame()
             cameras.before_frame(horizon)
 

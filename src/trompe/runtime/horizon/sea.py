@@ -25,6 +25,7 @@ class Sea:
     def restyle(self, *states: p3d.RenderState) -> None:
         """It is drawn once in each."""
         self._discs, self._place = [_disc(state) for state in states], None
+        self.node.remove_all_children()
 
     def place(self, height: float, far: float, start: float) -> None:
         """`height` is the eye's above the sea, and `far` the far plane, both in the parent's units.

@@ -1,11 +1,11 @@
 """Reads from the scene how it is lit and fogged, so that the horizon can be shaded to match."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 from panda3d import core as p3d
 
-from trompe.runtime.backdrop import fog_of
 from trompe.runtime.horizon.gloss import Gloss, largest_surfaces, usual_gloss
 from trompe.runtime.shaders import load_shader
 from trompe.runtime.sights import Sight
@@ -48,26 +48,22 @@ class Shading(NamedTuple):
 class Host:
     """Panda3D's own pipelines, and simplepbr."""
 
-    def __init__(self) -> None:
-        self.gloss = Gloss()
-
-    def survey(self, scene: "p3d.NodePath[Any]") -> None:
-        """Take the level's highlights, where its pipeline is known to draw them."""
-        surfaces = [
-            (state if _has_highlights(state) else p3d.RenderState.make_empty(), area)
-            for state, area in largest_surfaces(scene)
-        ]
-        self.gloss = usual_gloss(surfaces)
-
-    def shading(self, state: p3d.RenderState) -> Shading:
+    def shading(self, state: p3d.RenderState, glossy: bool) -> Shading:
         found = state.get_attrib(p3d.LightAttrib)
         lights = lights_of(list(found.on_lights) if isinstance(found, p3d.LightAttrib) else [])
         pbr = pipeline_of(state).startswith("pbr")
         model = () if not pbr else ("PBR", "ENVIRONMENT") if _has_environment(state) else ("PBR",)
-        return Shading(*lights, model, glossy=self.gloss != Gloss())
+        return Shading(*lights, model, glossy=glossy)
 
-    def fog(self, sight: Sight) -> Fog | None:
-        return _fog(sight, pipeline_of(sight.state))
+    def fog_reader(self, sight: Sight) -> Callable[[], Fog | None]:
+        """The game may change its fog in any frame, without the scene's state changing."""
+        return partial(_fog, sight, pipeline_of(sight.state))
+
+
+def gloss_of(scene: "p3d.NodePath[Any]") -> Gloss:
+    """The level's highlights, where its pipeline is known to draw them."""
+    matt, surfaces = p3d.RenderState.make_empty(), largest_surfaces(scene)
+    return usual_gloss([(each if _has_highlights(each) else matt, area) for each, area in surfaces])
 
 
 def pipeline_of(state: p3d.RenderState) -> Pipeline:
@@ -123,18 +119,19 @@ def _has_environment(state: p3d.RenderState) -> bool:
 
 
 def _fog(sight: Sight, pipeline: Pipeline) -> Fog | None:
-    fog = fog_of(sight.state)
+    fog = sight.fog
     if fog is None or pipeline == "pbr without fog":
         return None
     if pipeline in ("pbr", "thin atmosphere"):
         return Fog(density=fog.get_exp_density(), radial=True)
-    if pipeline == "atmosphere" or fog.get_mode() == p3d.Fog.M_linear:
+    mode = fog.get_mode()
+    if pipeline == "atmosphere" or mode == p3d.Fog.M_linear:
         ends: list[p3d.LVecBase3f] = [fog.get_linear_onset_point(), fog.get_linear_opaque_point()]
         if fog.get_num_parents():  # Such fog stays put in the scene as the camera moves.
             seen = sight.camera.invert_compose(p3d.NodePath.any_path(fog).get_net_transform())
             ends = [seen.get_mat().xform_point(end) for end in ends]
         onset, opaque = (p3d.LVector3f.forward().dot(end) for end in ends)
         return Fog.linear(onset, opaque, radial=pipeline == "atmosphere")
-    if fog.get_mode() == p3d.Fog.M_exponential:
+    if mode == p3d.Fog.M_exponential:
         return Fog(density=fog.get_exp_density())
     return Fog(squared=fog.get_exp_density())

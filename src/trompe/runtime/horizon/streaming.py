@@ -46,7 +46,8 @@ class Stream:
         self._changes = self._replacements = -1
         self._jumped = False
         self._built = 0
-        self._least_cosine = -1.0
+        self._chord = 0.0
+        """How far a zoomed view's unit direction may move on one selection."""
         self._clock = p3d.ClockObject.get_global_clock()
         self._milestone: tuple[tuple[float, ...], float] = (0, 0, 0), -math.inf
         """Where and when the eye had last gone a radius."""
@@ -56,16 +57,17 @@ class Stream:
         missing = len(self.selection.missing) if self.selection else 0
         return missing + sum(len(fade.coming) or 1 for fade in self.fades)
 
-    def covers(self, eye: tuple[float, ...], forward: tuple[float, ...], zoom: float) -> bool:
+    def covers(
+        self, eye: tuple[float, ...], forward: Callable[[], tuple[float, ...]], zoom: float
+    ) -> bool:
         """Whether the last selection was made for such an eye, and for these tiles."""
         if not self.selection or self._changes != self._content.changes:
             return False
         last = self.selection.viewpoint
-        (x, y, z), (a, b, c) = forward, last.forward
         return (
             math.dist(eye, last.eye) <= last.radius
             and last.zoom / ZOOM_STEP < zoom < last.zoom * ZOOM_STEP
-            and (zoom <= SLIGHT_ZOOM or a * x + b * y + c * z > self._least_cosine)
+            and (zoom <= SLIGHT_ZOOM or math.dist(forward(), last.forward) < self._chord)
             and not (last.hurried and self._has_rested())
         )
 
@@ -93,7 +95,7 @@ class Stream:
             self._milestone, hurried = (viewpoint.eye, self._clock.frame_time), True
         hurried &= not (rested or self._jumped)
         viewpoint = viewpoint._replace(spread=viewpoint.spread + margin, hurried=hurried)
-        self._least_cosine = math.cos(margin / 3)
+        self._chord = 2 * math.sin(margin / 6)
         if wait:
             content.build_for(viewpoint, wait)
         selection = select(content.roots, viewpoint, last.refined if last else set())

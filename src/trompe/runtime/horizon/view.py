@@ -46,6 +46,7 @@ class View:
         self._tiles.set_transform(p3d.TransformState.make_mat(_single(self._to_horizon)))
         self._has_eye = self._flat = False
         # What each step last worked from.
+        self._settings: object = None
         self._state: object = None
         self._style: object = None
         self._optics: tuple[object, ...] = ()
@@ -54,35 +55,27 @@ class View:
         self._air: object = None
 
     def update(self, sight: Sight, frame: int, palette: Palette | None, wait: bool) -> None:
-        look, stream, lens = self._look, self.stream, sight.lens
-        restyled = False
-        if (state := (sight.state, look.changes, look.host.gloss)) != self._state:
-            self._state, self._air, self._camera = state, None, None
-            restyled = self._restyle(look.style(sight.state, look.shaded))
-        rows, overlap = sight.region.get_pixel_height(), self._content.source.overlap
-        optics = sight.region, lens, lens.get_last_change().seq, rows, overlap, look.radius
-        if optics != self._optics:
-            if not self._optics or sight.region != self._optics[0]:
-                keep_only_unsent_texels()
-            self._optics, self._air, self._camera = optics, None, None
-            self._focus(sight)
-        if (air := look.air(sight, palette)) != self._air:
+        look, stream, restyled = self._look, self.stream, False
+        if (settings := (sight, look.changes, self._content.changes)) != self._settings:
+            self._settings, restyled = settings, self._set_up(sight)
+        if (air := self._read_air(palette)) != self._air:
             self._air = air
             set_inputs(self.root, **look.inputs(air, self._start, self._far))
-        if moved := sight.camera != self._camera or sight.node != self._node:
-            self._aim(sight)
+        if moved := sight.camera != self._camera:
+            self._aim(sight.camera)
 
-        refill, frustum = restyled, self._frustum
+        refill = restyled
         if stream.fades and frame != self.frame:
             refill |= stream.advance()
         missing = stream.selection and stream.selection.missing and frame != self.frame
         arrived = missing and stream.receive(sight.context)
-        if restyled or arrived or not stream.covers(self.eye, self._forward, frustum.zoom):
-            radius, zoom, spread = RADIUS * self._far * self._units, frustum.zoom, frustum.spread
-            viewpoint = Viewpoint(self.eye, radius, zoom, self._forward, spread, self._flat)
-            refill |= stream.select(
-                viewpoint, self._in_view.contains, sight.context if wait else None
+        if restyled or arrived or not stream.covers(self.eye, self._forward, self._frustum.zoom):
+            radius, frustum = RADIUS * self._far * self._units(), self._frustum
+            viewpoint = Viewpoint(
+                self.eye, radius, frustum.zoom, self._forward(), frustum.spread, self._flat
             )
+            context = sight.context if wait else None
+            refill |= stream.select(viewpoint, self._in_view.contains, context)
         self.frame = frame
         if refill:
             self._refill()
@@ -118,12 +111,31 @@ class View:
         ]
         return shown + self._sea.geoms() + [self._reset.get_geom(0)] * self._look.layered
 
-    def _restyle(self, style: passes.Style) -> bool:
+    def _set_up(self, sight: Sight) -> bool:
         """Whether the tiles' states have changed."""
+        look, lens, restyled = self._look, sight.lens, False
+        self._read_air = look.air_reader(sight)
+        if (state := (sight.state, look.changes)) != self._state:
+            self._state, self._air, self._camera = state, None, None
+            restyled = self._restyle(look.style(sight.state, look.shaded))
+        rows, overlap = sight.region.get_pixel_height(), self._content.source.overlap
+        optics = sight.region, lens, lens.get_last_change().seq, rows, overlap, look.radius
+        if optics != self._optics:
+            if not self._optics or sight.region != self._optics[0]:
+                keep_only_unsent_texels()
+            self._optics, self._air, self._camera = optics, None, None
+            self._focus(sight)
+        if sight.node != self._node:
+            self._node, self._from_scene, self._camera = sight.node, p3d.LMatrix4d(), None
+            self._from_scene.invert_from(self._to_horizon * _double(sight.node.get_mat()))
+            self._from_scene_single = _single(self._from_scene)
+        return restyled
+
+    def _restyle(self, style: passes.Style) -> bool:
         look, shading = self._look, style.shading
-        if (style, look.tinted) == self._style:
+        if (wanted := (style, look.tinted, look.sea is None)) == self._style:
             return False
-        self._style, self._flat = (style, look.tinted), not (style.layered or style.shell)
+        self._style, self._flat = wanted, not (style.layered or style.shell)
         self._tile_state = cache(partial(passes.tile, style))
         self._beacon_state = cache(passes.beacons)
         self._moving.set_state(passes.moving(style))
@@ -144,34 +156,32 @@ class View:
         nearest = far / 1000 if self._look.projection == "shell" else self._start
         self._beyond = self._frustum.between(nearest, FARTHEST * far)
 
-    def _aim(self, sight: Sight) -> None:
-        if sight.node != self._node:
-            self._node, self._from_scene = sight.node, p3d.LMatrix4d()
-            self._from_scene.invert_from(self._to_horizon * _double(sight.node.get_mat()))
-            self._from_scene_single = _single(self._from_scene)
-        self._camera, camera = sight.camera, sight.camera.get_mat()
+    def _aim(self, pose: p3d.TransformState) -> None:
+        self._camera, camera = pose, pose.get_mat()
         self._to_tiles = to_tiles = camera * self._from_scene_single
         self._in_view = cast(p3d.GeometricBoundingVolume, self._beyond.make_copy())
         self._in_view.xform(to_tiles)
-        forward = to_tiles.xform_vec(self._frustum.middle)
-        self._units = forward.length()
-        """A unit of the camera's, in the tiles'."""
-        self._forward, eye = tuple(forward / self._units), to_tiles.get_row3(3)
-        look, far = self._look, self._far * self._units
-        far_out = max(camera.get_row3(3).length(), eye.length()) > FAR_OUT * self._far
+        look, (x, y, z) = self._look, to_tiles.get_row3(3)
+        far_out = max(camera.get_row3(3).length(), math.hypot(x, y, z)) > FAR_OUT * self._far
         if far_out or look.projection == "shell":
             x, y, z = (_double(camera) * self._from_scene).get_row3(3)
-            guard = (self._start / 4 if look.guard is None else look.guard) * self._units
+            guard = (self._start / 4 if look.guard is None else look.guard) * self._units()
             set_inputs(self._tiles, trompe_eye=(x, y, z, 1), trompe_guard=guard)
             self._has_eye = True
-        else:
-            x, y, z = eye
-            if self._has_eye:
-                self._has_eye = False
-                set_inputs(self._tiles)
+        elif self._has_eye:
+            self._has_eye = False
+            set_inputs(self._tiles)
         origin = self._content.origin
         self.eye = x + origin[0], y + origin[1], z + origin[2]
-        self._sea.place(0 if look.sea is None else self.eye[2] - look.sea, far, self._start)
+        if look.sea is not None:
+            self._sea.place(self.eye[2] - look.sea, self._far * self._units(), self._start)
+
+    def _units(self) -> float:
+        """A unit of the camera's, in the tiles'."""
+        return self._to_tiles.xform_vec(self._frustum.middle).length()
+
+    def _forward(self) -> tuple[float, ...]:
+        return tuple(self._to_tiles.xform_vec(self._frustum.middle).normalized())
 
     def _refill(self) -> None:
         stream, tints = self.stream, self._content.tints
