@@ -1,6 +1,5 @@
 """Several pages packed into one, since a tile has only its own and the shared one."""
 
-import math
 import zlib
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.horizon_file.data import LAST_MIP, Page
+from trompe.horizon_file.data import Page
+from trompe.horizon_file.shelves import BLOCK, packed
 
-BLOCK = 2**LAST_MIP
-"""Texels along one of the last mip. Pages start on such a block, with another all round them."""
 SHARED_PAGE = 0.0
 """Where its u starts."""
 Texels = NDArray[np.uint8]
@@ -85,14 +83,15 @@ def _packed(pages: list[Page], side: int, deflation: int) -> tuple[Page, list[Pl
     sizes = np.array([(page.width, page.height) for page in pages])
     for halvings in range(int(sizes.max()).bit_length() + 1):
         scaled = -(-sizes // 2**halvings)
-        # At the last, when each page is one texel, there is no room for margins.
+        # Each page has a block all round it, except at the last, when each is one texel.
         margin = BLOCK if 2**halvings <= sizes.max() else 0
         cells = (-(-scaled // BLOCK) + 2) * BLOCK if margin else scaled
-        corners, (width, height) = _on_shelves(cells)
+        rectangles, (height, width) = packed(cells)
         if max(width, height) <= side:
             break
     atlas = np.zeros((1 + any(page.emission for page in pages), height, width, 4), np.uint8)
-    for page, (x, y), (across, down) in zip(pages, corners, cells.tolist(), strict=True):
+    corners = rectangles[:, :2].tolist()
+    for page, (x, y, across, down) in zip(pages, rectangles.tolist(), strict=True):
         for whole, image in zip(atlas, images_of(page), strict=False):
             for _ in range(halvings):
                 image = _halved(image)
@@ -105,18 +104,6 @@ def _packed(pages: list[Page], side: int, deflation: int) -> tuple[Page, list[Pl
         for (x, y), (across, down) in zip(corners, (sizes / 2**halvings).tolist(), strict=True)
     ]
     return page_from(list(atlas), deflation), places
-
-
-def _on_shelves(sizes: NDArray[np.intp]) -> tuple[list[tuple[int, int]], tuple[int, int]]:
-    """Each rectangle's corner, and the width and height of them all. The tallest go first."""
-    square = BLOCK * math.ceil(math.sqrt(sizes.prod(axis=1).sum()) / BLOCK)
-    width, x, y, height = max(square, int(sizes[:, 0].max())), 0, 0, 0
-    corners = [(0, 0)] * len(sizes)
-    for at, (across, down) in sorted(enumerate(sizes.tolist()), key=lambda each: -each[1][1]):
-        if x + across > width:
-            x, y = 0, height
-        corners[at], x, height = (x, y), x + across, max(height, y + down)
-    return corners, (width, height)
 
 
 def _halved(image: Texels) -> Texels:

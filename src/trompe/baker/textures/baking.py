@@ -11,8 +11,14 @@ from trompe.baker.geometry.mesh import TriangleMesh
 from trompe.baker.geometry.sampling import barycentric, directions, points_on, turns_of
 from trompe.baker.lods.hidden_faces import CLEARANCE
 from trompe.baker.settings import Settings
-from trompe.baker.textures.atlas import BLOCK, LARGEST_CHART, packed, padded
-from trompe.baker.textures.charts import Charts, areas_of, charts_of, rasterized, texel_sides
+from trompe.baker.textures.charts import (
+    Charts,
+    areas_of,
+    charts_of,
+    padded,
+    rasterized,
+    texel_sides,
+)
 from trompe.baker.textures.images import Texels, encoded
 from trompe.baker.textures.lights import lost_lights, point_lights
 from trompe.baker.textures.normals import corner_normals
@@ -25,6 +31,8 @@ from trompe.baker.textures.render_mesh import (
     joined_render_meshes,
 )
 from trompe.baker.textures.surface import COLOR, EMISSION, NORMAL, Surface
+from trompe.horizon_file.shelves import BLOCK, packed
+from trompe.horizon_file.validation import LARGEST_PAGE
 
 PROBE_AREA = 12
 """Texels for each pair of rays that finds out how much detail a chart has."""
@@ -40,7 +48,7 @@ LEVEL_GROUND, GROUND_SIDE, GROUND_TEXEL = 0.99, 48, 2.0
 """A chart whose mean normal rises so much, and that is so many texels wide, has texels so many
 times as wide. From beyond the far plane it is seen nearly edge-on, and read from a mipmap
 anyway."""
-SMALLEST_CHART = 2.0
+SMALLEST_CHART, LARGEST_CHART = 2.0, LARGEST_PAGE // 2
 """Texels along its longer side. A smaller one takes a vertex colour."""
 RAYS = 4, 10
 """For a texel: the fewest, and the most where it is far wider than those that it is baked from."""

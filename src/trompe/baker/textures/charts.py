@@ -11,6 +11,7 @@ from trompe.baker.geometry.arrays import Floats, Ints, distinct, merged_boxes
 from trompe.baker.geometry.bvh import Bvh
 from trompe.baker.geometry.compiled import jit
 from trompe.baker.geometry.mesh import TriangleMesh
+from trompe.horizon_file.shelves import BLOCK
 
 LEVEL = 0.6
 """The cosine of the steepest slope that is projected from above."""
@@ -77,6 +78,11 @@ def _charts(chart_of: Ints, places: Floats) -> Charts:
     points = np.pad(places.reshape(-1, 1, 2), ((0, 0), (0, 0), (0, 1)))
     boxes = merged_boxes(chart_of.repeat(3), points, int(chart_of.max()) + 1)[..., :2]
     return Charts(chart_of, places - boxes[chart_of, None, 0], boxes[:, 1] - boxes[:, 0])
+
+
+def padded(sizes: Floats) -> Ints:
+    """(C, 2) room for charts of these sizes, with most of a texel to spare all round."""
+    return np.asarray(np.ceil((sizes + 1.5) / BLOCK) * BLOCK, np.int64)
 
 
 def areas_of(places: Floats) -> Floats:

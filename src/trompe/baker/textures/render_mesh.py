@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from trompe.baker.geometry.arrays import Floats, Ints, Mask, distinct, starts_of
 from trompe.baker.geometry.mesh import TriangleMesh
-from trompe.baker.textures.atlas import packed
 from trompe.baker.textures.images import Image, Texels, decoded
 from trompe.baker.textures.surface import (
     ATTRIBUTES,
@@ -20,6 +19,7 @@ from trompe.baker.textures.surface import (
     UNLIT,
     Surface,
 )
+from trompe.horizon_file.shelves import packed
 
 NO_CHART = -1
 _NO_TEXELS = np.empty((0, 0, 4), np.uint8)

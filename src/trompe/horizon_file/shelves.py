@@ -1,22 +1,21 @@
-"""Packing charts into a page, on shelves."""
+"""Packing rectangles onto a page: a baker's charts, or the pages of a live tile's parts."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trompe.baker.geometry.arrays import Floats, Ints
 from trompe.horizon_file.data import LAST_MIP
 from trompe.horizon_file.validation import LARGEST_PAGE
 
 BLOCK = 2**LAST_MIP
 """Texels. Charts take whole blocks, so that they do not mix in the mipmaps that are used."""
-LARGEST_CHART = LARGEST_PAGE // 2
-"""Texels along a side."""
 OPEN_SHELVES = 24
-"""Older ones are given up, since each is tried for every chart."""
+"""Older ones are given up, since each is tried for every rectangle."""
 LOWER = 0.8
 """A chart with this share of its shelf's height leaves the room above it as another shelf."""
+Ints = NDArray[np.int64]
 
 
 @dataclass(eq=False)
@@ -27,26 +26,21 @@ class _Shelf:
     height: int
 
 
-def padded(sizes: Floats) -> Ints:
-    """(C, 2) room for charts of these sizes, with most of a texel to spare all round."""
-    return np.asarray(np.ceil((sizes + 1.5) / BLOCK) * BLOCK, np.int64)
-
-
 def packed(sizes: Ints) -> tuple[Ints, tuple[int, int]]:
-    """(C, 4) each chart's x, y, width and height, and the page's height and width."""
+    """(C, 4) each one's x, y, width and height, and the page's height and width."""
     side = math.sqrt(1.1 * sizes.prod(axis=1).sum())
     widest = int(sizes[:, 0].max())
     widths = [max(min(math.ceil(side / BLOCK) * BLOCK, LARGEST_PAGE), widest)]
     if 3 * widest > side:  # Beside a large chart, most of its shelf would stay empty.
         widths += [widest, 2 * widest]
-    layouts = [_on_shelves(sizes, width) for width in widths if width <= LARGEST_PAGE]
+    layouts = [_on_shelves(sizes, width) for width in widths]
     return min(layouts, key=lambda each: (max(each[1]) > LARGEST_PAGE, math.prod(each[1])))
 
 
 def _on_shelves(sizes: Ints, width: int) -> tuple[Ints, tuple[int, int]]:
     rectangles = np.c_[np.zeros_like(sizes), sizes]
     shelves: list[_Shelf] = []  # The latest, which have room left.
-    height = 0
+    height, narrowest = 0, int(sizes[:, 0].min())
     for at in np.lexsort(-sizes.T).tolist():
         across, up = sizes[at].tolist()
         shelf = next((e for e in shelves if e.x + across <= width and up <= e.height), None)
@@ -58,6 +52,6 @@ def _on_shelves(sizes: Ints, width: int) -> tuple[Ints, tuple[int, int]]:
             shelf.height = up
         rectangles[at, :2] = shelf.x, shelf.y
         shelf.x += across
-        if width - shelf.x < 2 * BLOCK:
+        if width - shelf.x < narrowest:
             shelves.remove(shelf)
     return rectangles, (height, int((rectangles[:, 0] + sizes[:, 0]).max()))
