@@ -45,11 +45,15 @@ def test_an_arch_is_solid_only_in_its_piers():
 
 def test_a_walled_yard_gets_slack_and_a_tower_gets_none():
     occluders = occluders_of(joined(flat_ground(120), *WALLS, box((40, 0, 0), (50, 9, 90))))
-    points = np.array([[0, 0, 3.0], [50, 0, 90], [500, 0, 0]])  # The last is off the map.
-    for lit, most in ((False, MOST_HEAVY_SLACK), (True, MOST_SLACK)):
-        slack = slack_map_of(points, occluders, FAR, lit, Workers())
-        assert slack.at(points).tolist() == [most, 1, 1]
-    assert slack.around(points[:1]).at(points).tolist() == [MOST_SLACK, 1, 1]
+    # A lawn and a post in the yard, the tower's top, and a place off the map.
+    points = np.array([[0, 0, 3.0], [-20, 0, 3], [50, 0, 90], [500, 0, 0]])
+    level, upright = [[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0]], [[0, 0, 0], [0.1, 0, 0], [0, 0, -1]]
+    corners = points[:, None] + np.array([level, upright, level, level])
+    mesh = TriangleMesh.of(corners.reshape(-1, 3), np.arange(12).reshape(-1, 3))
+    for lit, post in ((False, MOST_HEAVY_SLACK), (True, MOST_SLACK)):
+        slack = slack_map_of(mesh, occluders, FAR, lit, Workers())
+        assert slack.at(points).tolist() == [MOST_HEAVY_SLACK, post, 1, 1]
+    assert slack.around(points[:1]).at(points).tolist() == [MOST_HEAVY_SLACK, 1, 1, 1]
 
 
 def test_the_flat_look_leaves_out_a_house_in_a_yard_but_not_one_outside():

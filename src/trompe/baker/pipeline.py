@@ -28,9 +28,6 @@ from trompe.level import Level
 
 BLENDED_LEAF = 4
 """In leaves. Water and glass have few triangles, and each tile of them is a draw call."""
-DENSE, DENSE_LEAF = 30_000, 0.8
-"""Merged triangles to a square far plane, as in a block world, from which a lit level's leaves are
-so much narrower. Merged geometry gets no slack in a leaf, so that is where its triangles are."""
 
 
 def horizon_of(
@@ -46,9 +43,7 @@ def horizon_of(
     hides = _hiding_nodes(level, shapes)
     instanced, small = _without_small(shapes.instanced, settings, workers)
     world = _joined(small + _placed(shapes.merged))
-    far = settings.distance
-    dense = settings.lit and len(world.mesh) * far**2 > DENSE * np.ptp(box[:, :2], axis=0).prod()
-    grid = Grid.over(box, settings, DENSE_LEAF if dense and not settings.part else 1)
+    far, grid = settings.distance, Grid.over(box, settings, len(world.mesh))
     occluders = cache(lambda: find_occluders(world.mesh, instanced, hides, box, far, workers))
     if settings.part or not instanced:  # What stands round a part is not known.
         exposure = Exposure.full(sum(len(each.names) for each in instanced))
@@ -57,7 +52,8 @@ def horizon_of(
     objects = objects_of(instanced, exposure, settings, workers)
     roots = _roots(world, objects, None if settings.part else occluders, grid, settings, workers)
 
-    blended, grid = _joined(_placed(shapes.blended)), Grid.over(box, settings, BLENDED_LEAF)
+    blended = _joined(_placed(shapes.blended))
+    grid = Grid.over(box, settings, len(blended.mesh), BLENDED_LEAF)
     none = Objects([], [], Exposure.full(0), settings)
     roots += _roots(blended, none, None, grid, settings, workers, blended=True)
 
@@ -90,8 +86,8 @@ def _roots(
     leaves, backdrops, locks = leaves_of(world, objects.boxes, grid, settings, workers, blended)
     slack = NO_SLACK
     if occluders and sum(len(leaf.mesh) for leaf in leaves) > FEWEST_FOR_SLACK:
-        points = np.concatenate([leaf.mesh.vertices for leaf in leaves])
-        slack = slack_map_of(points, occluders(), settings.distance, settings.lit, workers)
+        merged = joined([leaf.mesh for leaf in leaves])
+        slack = slack_map_of(merged, occluders(), settings.distance, settings.lit, workers)
     roots = roots_of(leaves, locks, objects, slack, grid, settings, workers)
     return backdrops + with_lods(roots, objects, slack, settings, workers)
 

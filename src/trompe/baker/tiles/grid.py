@@ -17,6 +17,9 @@ ACROSS, LIT_ACROSS = 8, 5
 would do. A lit tile has a texture to bind and to upload, so it costs more."""
 LEAF, LIT_LEAF, PART_LEAF = (1.0, 1.5), (1.25, 2.0), 1.5
 """In far planes: how narrow and how wide that may make them."""
+DENSE, DENSE_LEAF = 30_000, 0.8
+"""Merged triangles to a square far plane, as in a block world, from which a lit level's leaves are
+so much narrower. Merged geometry gets no slack in a leaf, so that is where its triangles are."""
 NARROWEST = 64
 """In tolerances. A leaf's borders stay, and at a large error they would be all that is drawn."""
 SWITCH = 0.75
@@ -43,13 +46,15 @@ class Grid:
     """For each level, from the leaves up, the nearest that its tiles are made to be seen from."""
 
     @staticmethod
-    def over(box: Floats, settings: Settings, scale: float = 1) -> "Grid":
-        """Rounded, so that most edits of the level leave it as it is."""
+    def over(box: Floats, settings: Settings, triangles: int, scale: float = 1) -> "Grid":
+        """For so many merged triangles. Rounded, so that most edits leave it as it is."""
         step = settings.distance / 8
         origin = np.floor(box[0, :2] / step) * step
         width = max(float((box[1, :2] - origin).max()), step) * (1 + 1e-6)
         usual, limits = (LIT_ACROSS, LIT_LEAF) if settings.lit else (ACROSS, LEAF)
         leaf = float(np.clip(width / settings.distance / usual, *limits))
+        if settings.lit and triangles * settings.distance**2 > DENSE * np.ptp(box, 0)[:2].prod():
+            leaf *= DENSE_LEAF
         leaf = scale * (PART_LEAF if settings.part else leaf)
         across = min(max(round(width / (leaf * settings.distance)), 1), MOST_LEAVES)
         side = max(math.ceil(width / across / step), 8) * step

@@ -36,6 +36,8 @@ APART, CLEARANCE, LIFT = 2.0, 2.0, 0.125
 above a point the lines pass, so that roofs of one height do not hide each other."""
 SLACK_CELL, MOST_SLACK_CELLS = 1 / 20, 1024
 """In far planes, which is about a tree or a house; and along the level, past which cells grow."""
+WALL = 0.2
+"""The cosine of the slope from which a face is a wall."""
 AT_ONCE = 16_384
 """Points in a task."""
 
@@ -94,23 +96,27 @@ def exposure_of(
 
 
 def slack_map_of(
-    points: Floats, occluders: Occluders, distance: float, lit: bool, workers: Workers
+    mesh: TriangleMesh, occluders: Occluders, distance: float, lit: bool, workers: Workers
 ) -> SlackMap:
-    """By the exposure of the highest of the points in each cell. An empty cell gets no slack.
+    """By the exposure of the highest vertex in each cell. An empty cell gets no slack.
 
-    A lit level gets no more than a light LOD does, or its trees would turn to shards in plain view.
+    In a lit level, a cell with walls gets no more than a light LOD does, or a block world's trees
+    would turn to shards in plain view. On a slope the texture hides the error.
     """
     size = np.array(occluders.heights.shape[::-1]) * occluders.cell
     cell = max(SLACK_CELL * distance, float(size.max()) / MOST_SLACK_CELLS)
     found = SlackMap(np.ones(np.ceil(size / cell).astype(int)), occluders.corner, cell)
-    points = points[np.argsort(-points[:, 2], kind="stable")]
-    cells = found.cells(points)
-    inside = np.flatnonzero(((cells >= 0) & (cells < found.slacks.shape)).all(axis=1))
-    tops = inside[np.unique(cells[inside] @ [MOST_SLACK_CELLS + 1, 1], return_index=True)[1]]
-    if len(tops):
+    points, on_wall = mesh.vertices, np.zeros(len(mesh.vertices))
+    on_wall[mesh.triangles[np.abs(mesh.unit_normals()[:, 2]) < WALL]] = lit
+    cells, order = found.cells(points), np.argsort(-points[:, 2], kind="stable")
+    inside = order[((cells >= 0) & (cells < found.slacks.shape)).all(axis=1)[order]]
+    keys = cells[inside] @ [MOST_SLACK_CELLS + 1, 1]
+    _, firsts, cell_of = np.unique(keys, return_index=True, return_inverse=True)
+    if len(tops := inside[firsts]):
+        walled = np.bincount(cell_of, on_wall[inside]) > 0
         exposure = Exposure(_traced(points[tops], occluders, distance, workers), distance)
         shares = exposure.shares(np.arange(len(tops)), 2 * distance)
-        slacks = lod_slack(slack_of(shares), LIGHT if lit else HEAVY)
+        slacks = lod_slack(slack_of(shares), np.where(walled, LIGHT, HEAVY))
         found.slacks[*cells[tops].T] = np.floor(4 * slacks) / 4
     return found
 
