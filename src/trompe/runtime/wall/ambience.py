@@ -88,8 +88,9 @@ def follow(
     """Keep `trompe_ambience` of wall.frag up to date. `fog` and `light` are the painting's."""
     shown: tuple[Fog, list[float]] | None = None
 
-    def update(mesh: Node) -> None:
+    def update(node: p3d.PandaNode) -> None:
         nonlocal shown
+        mesh = p3d.NodePath.any_path(node)
         # Out of the scene there is no fog to read, though the wall's shards may be on show.
         if shown and mesh.get_top_node() != top:
             return
@@ -111,7 +112,7 @@ def follow(
                 uniforms[index] = p3d.UnalignedLVecBase4f(*row)
 
     top = piece.get_top_node()
-    update(piece)
+    update(piece.node())
     return every_frame(piece.node(), update)
 
 
