@@ -33,6 +33,7 @@ VANISHING = 2.0
 def kit_of(levels: Sequence[Level], settings: Settings, workers: Workers) -> Baked:
     """`levels` has one for each file. Where names clash, the first to have one keeps it."""
     settings = max((settings.for_level(each) for each in levels), key=lambda s: s.emission_scale)
+    settings = settings.with_finish(levels)
     shapes: list[Shape] = []
     own: list[Settings] = []
     files: dict[str, tuple[KitPiece, ...]] = {}

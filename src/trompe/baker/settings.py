@@ -1,9 +1,11 @@
 """What a bake is asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from trompe.level import Level
+from trompe.level.finish import typical_finish
 from trompe.optics import world_error
 
 NEAREST_SHARE = 0.8
@@ -23,15 +25,21 @@ class Settings:
     """The level's own. If not, Panda3D adds emission as sRGB numbers, so those are averaged."""
     emission_scale: float = 1.0
     """The level's strongest emission, or 1. All emission is kept as a share of it."""
+    roughness: float = 1.0
+    metallic: float = 0.0
 
     def for_level(self, level: Level) -> "Settings":
         strongest = max((max(each.emission) for each in level.materials()), default=0.0)
         scale = max(strongest, 1.0) if self.lit and level.linear else 1.0
-        return replace(self, linear=level.linear, emission_scale=scale)
+        return replace(self, linear=level.linear, emission_scale=scale).with_finish([level])
+
+    def with_finish(self, levels: Sequence[Level]) -> "Settings":
+        roughness, metallic = typical_finish(levels if self.lit and not self.part else [])
+        return replace(self, roughness=roughness, metallic=metallic)
 
     def facts(self) -> dict[str, Any]:
         """What the horizon file keeps of them."""
-        names = "distance", "error", "lit", "linear", "emission_scale"
+        names = "distance", "error", "lit", "linear", "emission_scale", "roughness", "metallic"
         return {name: getattr(self, name) for name in names}
 
     @property

@@ -94,6 +94,9 @@ class HorizonData:
     """Whether Panda3D shades this level with linear colours, or with its sRGB numbers."""
     emission_scale: float = 1.0
     """Multiplies all emission, once that is linear."""
+    roughness: float = 1.0
+    metallic: float = 0.0
+    """Both as in glTF, of most of the level's surface."""
     names: list[tuple[str, ...]] = field(default_factory=list)
     """Node names, each with its ancestors', outermost first."""
 

@@ -29,6 +29,7 @@ ARRAYS = {
 }
 """Each array with no rows, which gives its element type and the shape of a row."""
 _NUMBERS = "distance", "error", "reached_error", "emission_scale"
+_OPTIONAL = "roughness", "metallic"
 _OTHERS = {"up": str, "level_name": str, "level_fingerprint": str, "lit": bool, "linear": bool}
 
 Blocks = Callable[[int | None], memoryview]
@@ -112,7 +113,9 @@ def encode(data: HorizonData) -> bytes:
         deflated = list(threads.map(lambda block: block and zlib.compress(block), blocks.values()))
     facts = {
         "version": VERSION,
-        **{key: getattr(data, key) for key in (*_NUMBERS, *_OTHERS, "origin", "shared_page")},
+        **{key: getattr(data, key) for key in (*_NUMBERS, *_OPTIONAL, *_OTHERS)},
+        "origin": data.origin,
+        "shared_page": data.shared_page,
         "arrays": dict(zip(blocks, deflated, strict=True)),
         "sizes": {name: len(block) for name, block in blocks.items()},
         "pages": [vars(page) | {"checksum": _checksum(page)} for page in data.pages],
@@ -139,6 +142,7 @@ def _fields_of(facts: Any, blocks: Blocks) -> dict[str, Any]:
 
     return {
         **{key: float(facts[key]) for key in _NUMBERS},
+        **{key: float(facts[key]) for key in _OPTIONAL if key in facts},
         **{key: of_kind(kind, facts[key]) for key, kind in _OTHERS.items()},
         **{
             name: np.frombuffer(content(name), empty.dtype).reshape(-1, *empty.shape[1:])

@@ -21,6 +21,7 @@ def validate(data: HorizonData) -> None:
     _require(1 / LARGEST < data.distance < LARGEST, "bad distance")
     _require(0 < data.error < LARGEST and 0 <= data.reached_error < LARGEST, "bad error")
     _require(0 <= data.emission_scale < LARGEST, "bad emission scale")
+    _require(0 <= data.roughness <= 1 and 0 <= data.metallic <= 1, "bad roughness or metallic")
     places = [data.vertices, data.instance_matrix, data.vertex_uv, data.vertex_normal]
     _require(all(map(_bounded, places)) and _bounded(data.origin), "a position is out of range")
     _check_meshes(data)

@@ -35,6 +35,10 @@ class Material:
     """The share of the light from behind that comes through whatever the alpha, as in glass."""
     background: bool = False
     """It is drawn first and writes no depth, as a sky is."""
+    roughness: float = 1.0
+    metallic: float = 0.0
+    finish_image: Texture | None = None
+    """Its green multiplies `roughness`, and its blue `metallic`."""
 
 
 @dataclass(frozen=True)

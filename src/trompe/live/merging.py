@@ -107,6 +107,8 @@ def merged(
         lit=like.lit or any(each.data.lit for each in sources),
         linear=next((each.data.linear for each in sources if len(each.data.vertices)), like.linear),
         emission_scale=scale,
+        roughness=like.roughness,
+        metallic=like.metallic,
         pages=tuple(pages),
         shared_page=0 if shared.page else NO_PAGE,
         **_meshes(list(blocks.values())),

@@ -146,7 +146,7 @@ class _Converter:
     def _material(self, material: Json) -> Json:
         base, alpha = material["base"], material["alpha"]
         opacity = min(alpha["factor"][0], 1)
-        surface: Json = {"baseColorFactor": [*base["factor"], opacity]}
+        surface: Json = {"baseColorFactor": [*base["factor"], opacity], "metallicFactor": 0}
         entry: Json = {"name": material["name"]}
         if "cutoff" in alpha:
             entry |= {"alphaMode": "MASK", "alphaCutoff": alpha["cutoff"]}

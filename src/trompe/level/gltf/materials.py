@@ -66,6 +66,12 @@ class MaterialTable:
         if emission.any():
             references["emission_uvs"] = entry.child("emissiveTexture")
         images = {name: self._texture(each) for name, each in references.items() if "index" in each}
+        finish = model.child("metallicRoughnessTexture")
+        roughness, metallic = factor(
+            [1 - older.number("glossinessFactor", 1), 0]
+            if older
+            else [model.number("roughnessFactor", 1), model.number("metallicFactor", 1)]
+        )
         material = Material(
             name=entry.name,
             color=color,
@@ -77,6 +83,9 @@ class MaterialTable:
             emission_image=images.get("emission_uvs"),
             unlit=entry.extension("KHR_materials_unlit") is not None,
             transmission=_transmission(entry, model) * max(color[:3]),
+            roughness=roughness,
+            metallic=metallic,
+            finish_image=self._texture(finish) if "index" in finish else None,
         )
         return material, {name: references[name] for name in images}
 
