@@ -26,7 +26,7 @@ _BLENDED = p3d.TransparencyAttrib.make(p3d.TransparencyAttrib.M_alpha)
 
 
 class Style(NamedTuple):
-    """All of a look that render states depend on. Haze and tints need no shader of their own."""
+    """All of a look that render states depend on. Haze and tints share a shader."""
 
     shell: bool
     layered: bool
@@ -142,7 +142,7 @@ def _only(*attribs: p3d.RenderAttrib) -> p3d.RenderState:
 
 
 def _silhouette(style: Style, *defines: str) -> p3d.RenderAttrib:
-    return _shader("horizon", *_defines(SHELL=style.shell), *defines)
+    return _shader("horizon", *_defines(SHELL=style.shell, LAYERED=style.layered), *defines)
 
 
 def _lit(shading: Shading, *defines: str) -> p3d.ShaderAttrib:

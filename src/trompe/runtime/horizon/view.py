@@ -86,7 +86,9 @@ class View:
         """Compile and upload what a fade, a tint or another look would, so that none stalls."""
         look, file = self._look, self._content.file
         style = look.style(sight.state, look.shaded or file.data.lit)
-        styles = [style._replace(lit=lit) for lit in {False, file.data.lit and not style.shell}]
+        layered = style._replace(layered=not style.shell, lit=False)
+        styles = {layered, layered._replace(layered=False)}
+        styles.add(layered._replace(lit=file.data.lit and not style.shell))
         variants = set(map(file.builder.variant_of, range(len(file.tiles))))
         fades = {False, len(file.tiles) > len(file.roots)}
         states = [passes.tile(*each) for each in product(styles, fades, variants)]

@@ -6,7 +6,11 @@ varying vec4 color;
 
 void main() {
     float alpha = color.a * color_texel().a;
+#ifdef LAYERED
     vec4 surface = vec4(hazed(color.rgb, ray), 1.0);
+#else
+    vec4 surface = vec4(trompe_color.rgb, 1.0);  // The compiler can then drop the varyings.
+#endif
 #ifdef SEE_THROUGH
     surface.a = alpha * step(trompe_far, ray.w);  // Up to there, the game blends its own.
 #endif
