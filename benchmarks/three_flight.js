@@ -16,7 +16,7 @@ let nextFrame = () => new Promise(requestAnimationFrame);
  */
 export function instrument() {
   const gl = stage.renderer.getContext();
-  for (const name of ['bufferData', 'bufferSubData', 'texImage2D', 'texSubImage2D']) {
+  for (const name of ['bufferData', 'bufferSubData', 'texImage2D', 'texSubImage2D', 'texSubImage3D']) {
     const original = gl[name].bind(gl);
     gl[name] = (...given) => {
       uploaded += given.find(ArrayBuffer.isView)?.byteLength ?? 0;
@@ -40,7 +40,7 @@ function litBox() {
 /** Sets the page's clock forward to the next frame, instead of waiting for it, and sends GL no tiles. */
 export function hurry() {
   const gl = stage.renderer.getContext();
-  gl.texSubImage2D = gl.drawArrays = gl.clear = () => {};
+  gl.texSubImage2D = gl.texSubImage3D = gl.drawArrays = gl.clear = () => {};
   const now = performance.now.bind(performance);
   let [skipped, due] = [0, now()];
   performance.now = () => now() + skipped;

@@ -2,15 +2,16 @@
 // It reads the add-on's internals, which a game has no need of.
 
 import * as THREE from 'three';
-import { paletteOf, rootsOf } from '../trompe/horizon/tiles.js';
+import { copiedMeshesOf, rootsOf } from '../trompe/horizon/tiles.js';
 import { finished } from '../trompe/slices.js';
+import { inflate } from '../trompe/zlib.js';
 import { boxesOf, geometryOf } from './tile-geometry.js';
 
 /**
- * @import { HorizonData } from '../trompe/horizon/file.js'
- * @import { Page } from '../trompe/horizon/pages.js'
+ * @import { HorizonData, PageData } from '../trompe/horizon/file.js'
  * @import { Tile } from '../trompe/horizon/tiles.js'
- * @typedef {{ tile: Tile, box: THREE.Box3, mesh: THREE.Mesh<THREE.BufferGeometry, THREE.Material[]> | null }} Leaf
+ * @typedef {{ tile: Tile, box: THREE.Box3, mesh: THREE.Mesh<THREE.BufferGeometry, THREE.Material[]> | null, maps: Maps }} Leaf
+ * @typedef {(THREE.Texture | null)[]} Maps Of colour and of emission.
  */
 
 const STONE = 0xd9c3b0;
@@ -23,24 +24,27 @@ export class StandIn extends THREE.Group {
   /** @type {Leaf[]} */
   #leaves;
   #data;
+  #shared;
 
   /** @param {HorizonData} data */
   constructor(data) {
     super();
     this.#data = data;
+    this.#shared = mapsOf(data.pages[data.shared_page]);
     const [x, y, z] = data.origin;
     this.position.set(x, z, -y);
     this.rotation.x = -Math.PI / 2;
     this.updateMatrixWorld();
     /** @type {(tile: Tile) => Tile[]} */
     const leavesOf = (tile) => (tile.children.length ? tile.children.flatMap(leavesOf) : [tile]);
-    this.#leaves = rootsOf(data, paletteOf(data))
+    this.#leaves = rootsOf(data, /** @type {any} */ (null), finished(copiedMeshesOf(data)))
       .flatMap(leavesOf)
       .map((tile) => {
         return {
           tile,
           box: new THREE.Box3().setFromArray(tile.box).applyMatrix4(this.matrixWorld),
           mesh: null,
+          maps: [],
         };
       });
     for (const { tile, box } of this.#leaves) {
@@ -61,9 +65,9 @@ export class StandIn extends THREE.Group {
       const distance = leaf.box.distanceToPoint(point);
       if (distance < reach && !leaf.mesh) building.push(this.#build(leaf));
       if (distance < 2 * reach || !leaf.mesh?.parent) continue;
-      for (const each of [leaf.mesh.geometry, ...leaf.mesh.material]) each.dispose();
+      for (const each of [leaf.mesh.geometry, ...leaf.mesh.material, ...leaf.maps]) each?.dispose();
       leaf.mesh.removeFromParent();
-      leaf.tile.page?.release(leaf);
+      leaf.maps = [];
       leaf.mesh = null;
     }
     await Promise.all(building);
@@ -83,24 +87,24 @@ export class StandIn extends THREE.Group {
     const { tile } = leaf;
     const own = geometryOf(finished(tile.instances())[0]);
     const mesh = (leaf.mesh = new THREE.Mesh(own, /** @type {THREE.Material[]} */ ([])));
-    const pages = [null, tile.palette.sharedPage, tile.page];
-    await Promise.all(pages.map((page) => page?.hold(leaf)));
-    mesh.material = pages.map((page) => this.#materialOf(page, tile.blended));
+    leaf.maps = await mapsOf(tile.page?.data);
+    const pages = [[], await this.#shared, leaf.maps];
+    mesh.material = pages.map((maps) => this.#materialOf(maps, tile.blended));
     mesh.castShadow = mesh.receiveShadow = true;
     this.add(mesh);
     mesh.updateMatrixWorld();
   }
 
   /**
-   * @param {Page | null} page
+   * @param {Maps} maps
    * @param {boolean} transparent
    */
-  #materialOf(page, transparent) {
+  #materialOf([map = null, emissiveMap = null], transparent) {
     return new THREE.MeshStandardMaterial({
       color: this.#data.lit ? 0xffffff : STONE,
-      map: page?.color ?? null,
-      emissive: page?.emission ? 0xffffff : 0,
-      emissiveMap: page?.emission ?? null,
+      map,
+      emissive: emissiveMap ? 0xffffff : 0,
+      emissiveMap,
       emissiveIntensity: this.#data.emission_scale,
       vertexColors: true,
       flatShading: true,
@@ -108,4 +112,24 @@ export class StandIn extends THREE.Group {
       transparent,
     });
   }
+}
+
+/**
+ * @param {PageData | undefined} page
+ * @returns {Promise<Maps>}
+ */
+async function mapsOf(page) {
+  if (!page) return [];
+  const { width, height } = page;
+  const streams = [page.color, page.emission].filter(({ length }) => length);
+  const images = await Promise.all(streams.map((each) => inflate(each, 4 * width * height)));
+  return images.map((texels) =>
+    Object.assign(new THREE.DataTexture(new Uint8Array(texels), width, height), {
+      colorSpace: THREE.SRGBColorSpace,
+      magFilter: THREE.LinearFilter,
+      minFilter: THREE.LinearMipmapLinearFilter,
+      generateMipmaps: true,
+      needsUpdate: true,
+    }),
+  );
 }

@@ -1,9 +1,6 @@
 // Runs a function in a worker. It is made from the function's text, as three.js makes its decoders,
-// so that it needs nothing of a bundler.
+// so that it needs nothing of a bundler. The function may therefore use nothing from its module.
 
-const LINGER = 10_000; // Milliseconds for which an idle worker is kept.
-
-/** @template {unknown[]} Arguments */
 export class Background {
   /** @type {Worker | null} */
   #worker = null;
@@ -12,16 +9,24 @@ export class Background {
   #isBroken = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
+  #linger;
   #task;
+  #helpers;
 
-  /** @param {(...given: Arguments) => Promise<ArrayBuffer | null>} task */
-  constructor(task) {
+  /**
+   * @param {number} linger Milliseconds for which an idle worker is kept.
+   * @param {(...given: any[]) => Promise<ArrayBuffer | null>} task
+   * @param {Function[]} helpers The task gets them after its arguments.
+   */
+  constructor(linger, task, ...helpers) {
+    this.#linger = linger;
     this.#task = task;
+    this.#helpers = helpers;
   }
 
   /**
-   * Calls are served in order. They are rejected if the worker cannot run.
-   * @param {Arguments} given Copied.
+   * Calls are served in order, and on this thread if the page's security policy forbids the worker.
+   * @param {unknown[]} given Copied.
    * @returns {Promise<ArrayBuffer | null>}
    */
   run(...given) {
@@ -30,14 +35,14 @@ export class Background {
       clearTimeout(this.#timer);
       (this.#worker ??= this.#start()).postMessage(given);
       this.#calls.push({ resolve, reject });
-    });
+    }).catch(() => this.#task(...given, ...this.#helpers));
   }
 
   #start() {
-    const source = `const task = ${this.#task};
+    const source = `const [task, ...helpers] = [${[this.#task, ...this.#helpers]}];
       let last = Promise.resolve();
       onmessage = ({ data }) => {
-        last = last.then(() => task(...data));
+        last = last.then(() => task(...data, ...helpers));
         last = last.then((result) => postMessage(result, result ? [result] : []), reportError);
       };`;
     const url = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
@@ -45,7 +50,7 @@ export class Background {
     URL.revokeObjectURL(url);
     worker.onmessage = ({ data }) => {
       this.#calls.shift()?.resolve(data);
-      if (this.#calls.length === 0) this.#timer = setTimeout(() => this.#stop(), LINGER);
+      if (this.#calls.length === 0) this.#timer = setTimeout(() => this.#stop(), this.#linger);
     };
     worker.onerror = (event) => {
       event.preventDefault();

@@ -1,9 +1,9 @@
 // What a scene's objects draw: each geometry with its material, and where its copies stand.
 
-import { Color, Matrix4 } from 'three';
+import { Color, Matrix3, Matrix4 } from 'three';
 
 /**
- * @import { BufferGeometry, Material, Mesh, Object3D } from 'three'
+ * @import { BufferGeometry, Material, Mesh, Object3D, Texture } from 'three'
  * @typedef {{ matrix: Matrix4, color: Color | null, index: number }} Copy In the mesh's own frame.
  * @typedef {{ start: number, count: number, material: Material }} Section A run of corners.
  * @typedef {object} Drawn
@@ -34,6 +34,20 @@ export function shownChildren({ children, isLOD, levels }) {
  */
 export function ignoresFog({ fog, isShaderMaterial }) {
   return fog === false && !isShaderMaterial;
+}
+
+/** @param {Texture} texture */
+export function uvMatrixOf({ matrix, matrixAutoUpdate, offset, repeat, rotation, center }) {
+  if (!matrixAutoUpdate) return matrix.clone();
+  return new Matrix3().setUvTransform(
+    offset.x,
+    offset.y,
+    repeat.x,
+    repeat.y,
+    rotation,
+    center.x,
+    center.y,
+  );
 }
 
 /**

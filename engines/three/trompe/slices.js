@@ -38,7 +38,7 @@ export async function inSlices(job) {
 /**
  * Runs a job to its end at once.
  * @template T
- * @param {Job<T>} job
+ * @param {Generator<unknown, T, void>} job
  */
 export function finished(job) {
   for (;;) {

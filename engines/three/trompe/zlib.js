@@ -5,7 +5,7 @@ import { Background } from './background.js';
 /** @typedef {Uint8Array<ArrayBuffer>} Bytes */
 
 const MOST_RATIO = 1032; // The limit of the deflate format.
-const inflater = /* @__PURE__ */ new Background(inflated);
+const inflater = /* @__PURE__ */ new Background(10_000, inflated);
 const CRC_TABLE = Int32Array.from({ length: 256 }, (_, value) => {
   for (let bit = 0; bit < 8; bit++) value = (value >>> 1) ^ (value & 1 ? 0xedb88320 : 0);
   return value;
@@ -25,8 +25,7 @@ export async function deflate(bytes) {
  */
 export async function inflate(bytes, size) {
   if (!(size >= 0 && size <= MOST_RATIO * bytes.length)) throw new Error('a block has a bad size');
-  // A page's security policy may forbid the worker.
-  const content = await inflater.run(bytes, size).catch(() => inflated(bytes, size));
+  const content = await inflater.run(bytes, size);
   if (!content) throw new Error('a block does not inflate to its size');
   return content;
 }
@@ -36,7 +35,7 @@ export async function inflate(bytes, size) {
  * @param {Bytes} bytes
  * @param {number} size
  */
-function inflated(bytes, size) {
+export function inflated(bytes, size) {
   const content = new Uint8Array(size);
   // About 64 KB come out at a time, so a stream that is too long is stopped early.
   const step = Math.ceil((65536 * bytes.length) / Math.max(size, 1));

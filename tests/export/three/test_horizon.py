@@ -99,7 +99,7 @@ def test_thin_fog_is_told_once_with_the_fix(page):
 
 
 @under(slow="plain webgpu")
-def test_a_flight_with_many_cameras_leaks_nothing(page, small_baked):
+def test_a_flight_with_many_cameras_leaks_nothing(page):
     counts = page.run(
         """const counts = [];
         for (let leg = 0; leg < 2; leg++) {
@@ -107,11 +107,12 @@ def test_a_flight_with_many_cameras_leaks_nothing(page, small_baked):
             stage.camera = stage.camera.clone();
             for (let j = 0; j < 3; j++) { stage.camera.translateZ(leg ? 4 : -4); stage.draw(); }
           }
+          await null; // Outgrown textures are freed after the frame.
           counts.push(stage.renderer.info.memory.textures);
         }
         return counts;"""
     )
-    assert max(counts) <= len(small_baked.tile_from) + 5
+    assert counts[0] == counts[1] <= 6
 
 
 @pytest.mark.parametrize(

@@ -141,6 +141,45 @@ def test_a_dome_stays_behind_and_a_glow_in_front(page, haze):
     assert order == -1
 
 
+@under("plain", slow="webgpu fallback")
+@pytest.mark.parametrize("writes_depth", [False, True])
+def test_domes_that_come_and_go_are_behind_in_that_very_frame(page, writes_depth):
+    plain, *others = page.run(
+        """const { scene, camera } = stage;
+        const pictures = [stage.picture()];
+        const [blue, domes] = [scene.background, new THREE.Group()];
+        for (const [radius, color] of [[96, 0xffffff], [95, blue]]) {
+          const sky = { color, side: THREE.BackSide, fog: false, depthWrite };
+          const dome = new THREE.SphereGeometry(radius, 64, 32);
+          domes.add(new THREE.Mesh(dome, new THREE.MeshBasicMaterial(sky)));
+          domes.children.at(-1).renderOrder = domes.children.length - 9;
+        }
+        domes.position.copy(camera.position);
+        scene.add(domes).background = new THREE.Color(0x00ff00);
+        pictures.push(stage.picture(), stage.picture());
+        scene.remove(domes).background = blue;
+        return [...pictures, stage.picture()];""",
+        depthWrite=writes_depth,
+    )
+    assert all(np.array_equal(picture_of(plain), picture_of(each)) for each in others)
+
+
+@under("plain", slow="msaa composer")
+def test_a_backdrop_that_its_shader_puts_on_the_far_plane_stays_behind(page):
+    plain, backed = page.run(
+        """const plain = stage.picture();
+        stage.scene.background = new THREE.Color(0x00ff00);
+        const backdrop = stage.box([2, 2, 0], [0, 0, -1]);
+        backdrop.material = new THREE.ShaderMaterial({
+          transparent: true,
+          vertexShader: 'void main() { gl_Position = vec4(position.xy, 1, 1); }',
+          fragmentShader: 'void main() { gl_FragColor = vec4(0, 0, 1, 1); }',
+        });
+        return [plain, stage.picture()];"""
+    )
+    assert np.array_equal(picture_of(plain), picture_of(backed))
+
+
 @under("plain", slow="webgpu")
 def test_the_game_s_smoke_stays_and_none_of_its_objects_is_changed(page):
     without, smoky, same = page.run(

@@ -68,10 +68,10 @@ def test_a_turn_uploads_nothing_once_the_tiles_are_in(lit):
           stage.draw();
           await new Promise(requestAnimationFrame);
         }
-        const gpu = renderer.backend ?? renderer.getContext();
+        const gpu = renderer.backend?.device.queue ?? renderer.getContext();
         const names = renderer.backend
-          ? ['createAttribute', 'updateAttribute', 'updateTexture']
-          : ['bufferData', 'bufferSubData', 'texImage2D', 'texSubImage2D'];
+          ? ['writeTexture', 'copyExternalImageToTexture']
+          : ['bufferData', 'bufferSubData', 'texImage2D', 'texSubImage2D', 'texSubImage3D'];
         let uploads = 0;
         for (const name of names) {
           const original = gpu[name];
@@ -81,7 +81,84 @@ def test_a_turn_uploads_nothing_once_the_tiles_are_in(lit):
         return [uploads, most];"""
     )
     assert uploads == 0
-    assert 1 < most_calls <= 32
+    assert 1 <= most_calls <= 4
+
+
+def test_a_fade_goes_on_between_passes_and_leaves_no_hole(page, small_baked):
+    tile = small_baked.tile_children[:, 1].argmax()
+    (x, y, _), top = small_baked.tile_box[tile].mean(axis=0), small_baked.tile_box[tile, 1, 2]
+    x, y, z = small_baked.origin + np.array([x, y, top + small_baked.tile_from[tile]])
+    passes, frames = page.run(
+        """const { Selection } = await import('./trompe/horizon/selection.js');
+        const [{ camera, horizon }, { advance }] = [stage, Selection.prototype];
+        horizon.haze = 0.5;
+        camera.position.fromArray(switchPoint).y -= 5;
+        camera.rotation.set(-Math.PI / 2, 0, 0);
+        await stage.settle();
+        camera.position.y += 10;
+        await stage.settle();
+        let [passes, now] = [0, performance.now()];
+        performance.now = () => now;
+        try {
+          stage.draw();
+          camera.position.y -= 10;
+          Selection.prototype.advance = function (...given) {
+            passes++;
+            return advance.apply(this, given);
+          };
+          const frames = [];
+          for (let frame = 0; frame < 20; frame++) frames.push(((now += 17), stage.picture()));
+          return [passes, frames];
+        } finally {
+          delete performance.now;
+          Selection.prototype.advance = advance;
+        }""",
+        switchPoint=[x, z, -y],
+    )
+    assert passes <= 3
+    assert len(set(frames)) > 8
+    assert frames[-1] == frames[-4]
+    first, *between, last = ((picture_of(each) == (0, 0, 255)).all(axis=2) for each in frames)
+    assert not any((sky & ~first & ~last).any() for sky in between)
+
+
+@under("plain", slow="webgpu fallback")
+def test_tiles_outlast_the_growth_of_their_atlases(lit):
+    before, after = lit.run(
+        """const { Atlas } = await import('./trompe/horizon/atlas.js');
+        const [{ texturesFor }, atlases] = [Atlas.prototype, new Set()];
+        Atlas.prototype.texturesFor = function (renderer) {
+          atlases.add(this);
+          return texturesFor.call(this, renderer);
+        };
+        const before = stage.picture();
+        Atlas.prototype.texturesFor = texturesFor;
+        for (const atlas of atlases) atlas.rows *= 2;
+        return [before, stage.picture()];"""
+    )
+    assert before == after
+
+
+def test_a_second_renderer_and_a_restored_context_get_the_tiles(lit):
+    first, *others = lit.run(
+        """const { renderer } = stage;
+        const pictures = [stage.picture()];
+        stage.renderer = new THREE.WebGLRenderer();
+        stage.renderer.setSize(renderer.domElement.width, renderer.domElement.height);
+        pictures.push(stage.picture());
+        stage.renderer.forceContextLoss();
+        stage.renderer = renderer;
+        const lose = renderer.getContext().getExtension('WEBGL_lose_context');
+        for (const [act, event] of [['loseContext', 'lost'], ['restoreContext', 'restored']]) {
+          await new Promise((done) => {
+            renderer.domElement.addEventListener(`webglcontext${event}`, () => setTimeout(done));
+            lose[act]();
+          });
+        }
+        return [...pictures, stage.picture()];"""
+    )
+    assert others == [first, first]
+    lit.complaints[:] = [each for each in lit.complaints if "CONTEXT_LOST" not in each]
 
 
 @under(slow="plain webgpu")

@@ -157,19 +157,22 @@ def test_the_old_shape_shows_until_the_new_one_does(with_kit):
         + """const { horizon } = stage;
         const at = (x, z, size =
           3) => new THREE.Matrix4().makeScale(size, size, size).setPosition(x, 0, z);
+        const gl = stage.renderer.getContext();
+        const upload = gl.texSubImage2D.bind(gl);
+        let bytes = 0;
+        gl.texSubImage2D = (...given) => (upload(...given), (bytes += given.at(-1).byteLength));
+        stage.draw(); // The kit's own meshes are not counted.
+        bytes = 0;
         for (let key = 0; key < 400; key++) horizon.setPart(key, placed(key));
         horizon.setPart('keep', 'house', at(70, 200));
         await stage.settle();
         const pictures = [stage.picture()];
-        const { renderer } = stage;
         for (let frame = 0; frame < 60; frame++) stage.draw(); // Until all are uploaded.
-        const init = renderer.initTexture.bind(renderer);
-        let made = 0;
-        renderer.initTexture = (texture) => (made++, init(texture));
+        const forAll = bytes;
         horizon.setPart('keep', 'house', at(70, 200, 5));
         while (horizon.pending) pictures.push(stage.picture());
         pictures.push(stage.picture());
-        return [pictures, made / renderer.info.render.calls];"""
+        return [pictures, bytes / forAll - 1];"""
     )
     assert pictures[0] != pictures[-1]
     assert set(pictures) == {pictures[0], pictures[-1]}
@@ -201,16 +204,58 @@ def test_a_part_that_cannot_be_read_logs_once_and_keeps_its_shape(with_kit, part
     assert cause in with_kit.complaints.pop()
 
 
+def test_a_part_that_cannot_be_read_does_not_take_the_edit_before_it(with_kit):
+    blank, placed, removed = with_kit.run(
+        """const { horizon } = stage;
+        const edited = async (edit) => {
+          edit();
+          horizon.setPart('keep', 'castle');
+          await stage.settle();
+          return stage.picture();
+        };
+        const place = new THREE.Matrix4().setPosition(70, 30, 200);
+        return [
+          stage.picture(),
+          await edited(() => horizon.setPart('keep', 'house', place)),
+          await edited(() => horizon.removePart('keep')),
+        ];"""
+    )
+    assert blank == removed != placed
+    assert len(with_kit.complaints) == 2
+    with_kit.complaints.clear()
+
+
+def test_a_key_that_is_set_in_every_frame_holds_up_no_other(with_kit):
+    blank, after = with_kit.run(
+        """const { horizon } = stage;
+        const blank = stage.picture();
+        const heavy = new THREE.Mesh(new THREE.SphereGeometry(1, 150, 150));
+        horizon.setPart('heavy', heavy);
+        horizon.setPart('keep', 'house', new THREE.Matrix4().setPosition(70, 30, 200));
+        for (let frame = 0; frame < 300 && stage.picture() === blank; frame++) {
+          horizon.setPart('heavy', heavy);
+        }
+        return [blank, stage.picture()];"""
+    )
+    assert blank != after
+
+
 @BOTH
 def test_an_endless_flight_holds_no_more_and_disposal_frees_all(with_kit):
-    start, counts, end = with_kit.run(
+    start, rows, end = with_kit.run(
         """const { horizon, camera, renderer } = stage;
         renderer.setSize(16, 9); // Nothing reads these frames, and they would hold up later tests.
         stage.box([1, 1, 1], [0, 0, -5]).material = new THREE.MeshStandardMaterial();
+        const { Atlas } = await import('./trompe/horizon/atlas.js');
+        const [{ allocate }, atlases] = [Atlas.prototype, new Set()];
+        Atlas.prototype.allocate = function (...given) {
+          atlases.add(this);
+          return allocate.apply(this, given);
+        };
         horizon.visible = false;
         stage.draw(); // With what three.js keeps for any lit material.
         horizon.visible = true;
-        const [start, counts] = [renderer.info.memory.textures, []];
+        const [start, rows] = [renderer.info.memory.textures, []];
         const row = (z) => Array.from({ length: 20 }, (_, x) =>
           ['house', new THREE.Matrix4().setPosition(40 * x - 400, 0, 40 * z)]);
         for (let z = 0; z < 120; z++) {
@@ -219,13 +264,14 @@ def test_an_endless_flight_holds_no_more_and_disposal_frees_all(with_kit):
           camera.position.z = 40 * (z - 19);
           await stage.settle();
           stage.draw();
-          counts.push(renderer.info.memory.textures);
+          rows.push(Math.max(...[...atlases].map((atlas) => atlas.rows)));
         }
+        Atlas.prototype.allocate = allocate;
         horizon.setPart('late', row(121));
         horizon.dispose();
         horizon.setPart('later', row(122));
         stage.draw();
-        return [start, counts, renderer.info.memory.textures];"""
+        return [start, rows, renderer.info.memory.textures];"""
     )
-    assert start < max(counts[80:]) <= max(counts[:80]) + 2
+    assert 0 < rows[-1] == rows[40]
     assert end <= start

@@ -107,6 +107,33 @@ def test_a_saved_painting_is_the_same_in_a_new_page(page, request):
     assert log == ["painted"]
 
 
+def test_a_load_is_cancelled_though_an_earlier_request_was_painted_meanwhile(page):
+    assert not page.run(
+        DOOR
+        + """wall.paint();
+        await frame();
+        const saved = await wall.save();
+        wall.paint();
+        const loading = wall.load(saved);
+        stage.draw();
+        wall.clear();
+        await loading;
+        return wall.painted;"""
+    )
+
+
+def test_a_wall_that_waits_for_a_frame_outlasts_an_export(page):
+    assert page.run(
+        DOOR
+        + """const exporting = exportLevel(scene, stage.renderer, { frames: 2 });
+        await new Promise(requestAnimationFrame);
+        wall.paint();
+        await exporting;
+        await frame();
+        return wall.painted;"""
+    )
+
+
 def test_a_damaged_painting_is_named_and_the_wall_stays(page):
     plain = io.BytesIO()
     Image.new("RGB", (4, 4)).save(plain, "PNG")

@@ -1,18 +1,22 @@
 // The horizon is drawn before the scene, but must come after the game's sky.
 
-import { AdditiveBlending, BackSide, Box3, Matrix4, Vector3 } from 'three';
+import { AdditiveBlending, BackSide, Box3, Material, Matrix4, Vector3 } from 'three';
 
 /**
- * @import { BufferGeometry, Material, Object3D, PerspectiveCamera } from 'three'
+ * @import { BufferGeometry, Object3D, PerspectiveCamera } from 'three'
  * @typedef {object} RenderItem An entry of a renderer's list for one frame.
  * @property {Object3D} object
  * @property {BufferGeometry} geometry
  * @property {Material & { fog?: boolean, isMeshBasicMaterial?: boolean, isShaderMaterial?: boolean }} material
  * @property {number} groupOrder
  * @property {number} renderOrder
+ * @property {object | null} group
+ *
+ * @typedef {{ opaque: RenderItem[], transparent: RenderItem[] }} RenderList
  */
 
 const LEAST_SIZE = 0.5; // In far planes, across. A shield or a helmet is round the eye too.
+const NO_CHANGE = Material.prototype.onBeforeCompile;
 const _eye = new Vector3();
 const _size = new Vector3();
 const _matrix = new Matrix4();
@@ -20,27 +24,53 @@ const _matrix = new Matrix4();
 const boxes = new WeakMap();
 
 /**
- * Moves the skies in a frame's list of opaque draws to just after the `first`, now being drawn.
- * The list is the renderer's, and is made anew for each frame: the game's objects are only read.
- * Tells whether one of the skies writes depth.
- * @param {RenderItem[]} list
+ * Moves the skies in a frame's list of opaque draws to before the horizon's first, and tells whether
+ * there were any. The list is made anew for each frame: the game's objects are only read.
+ * @param {RenderItem[]} items
  * @param {number} first
  * @param {PerspectiveCamera} camera
  */
-export function drawSkiesFirst(list, first, camera) {
-  let next = first + 1;
-  let writesDepth = false;
-  if (first < 0) return false;
-  const ours = list[first].groupOrder;
-  for (let at = next; at < list.length; at++) {
-    const item = list[at];
-    const { depthWrite, depthTest, side } = item.material;
-    const solid = depthWrite && depthTest;
-    if ((solid && side !== BackSide) || item.groupOrder === ours || !isSky(item, camera)) continue;
-    list.copyWithin(next + 1, next, at)[next++] = item;
-    writesDepth ||= solid;
+export function moveSkiesBefore(items, first, camera) {
+  const ours = items[first].groupOrder;
+  let next = first;
+  for (let at = first + 1; at < items.length; at++) {
+    const item = items[at];
+    if (item.groupOrder === ours || (isSolid(item) && item.material.side !== BackSide)) continue;
+    if (isSky(item, camera)) items.copyWithin(next + 1, next, at)[next++] = item;
   }
-  return writesDepth;
+  return next > first;
+}
+
+/**
+ * Whether any of the first few draws does.
+ * @param {RenderItem[]} items
+ * @param {number} count
+ */
+export function writesDepth(items, count) {
+  for (let at = 0; at < count; at++) if (isSolid(items[at])) return true;
+  return false;
+}
+
+/**
+ * Whether a draw after the horizon has shader code of its own, which may put it on the far plane
+ * itself. Such a backdrop would cover the horizon if the depth were simply cleared.
+ * @param {RenderList} list
+ * @param {number} first The horizon's first draw.
+ */
+export function mayReachFar({ opaque, transparent }, first) {
+  const ours = opaque[first]?.groupOrder;
+  for (let at = first + 1; at < opaque.length + transparent.length; at++) {
+    const { material, groupOrder } =
+      at < opaque.length ? opaque[at] : transparent[at - opaque.length];
+    const isCustom = material.isShaderMaterial || material.onBeforeCompile !== NO_CHANGE;
+    if (isCustom && groupOrder !== ours) return true;
+  }
+  return false;
+}
+
+/** @param {RenderItem} item */
+function isSolid({ material }) {
+  return material.depthWrite && material.depthTest;
 }
 
 /**

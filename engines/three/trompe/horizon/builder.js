@@ -1,56 +1,48 @@
-// Builds the tiles that cameras ask for, a little in each frame, and frees those long unused.
+// Builds the tiles that cameras ask for, a little in each frame, and frees unused ones to make room.
 
 import { pack } from './packing.js';
-import { Pool } from './pool.js';
-import { TileMesh } from './tile-mesh.js';
+import { Lease } from './store.js';
 
 /**
- * @import { Backend, Renderer } from '../backend.js'
+ * @import { Renderer } from '../backend.js'
  * @import { Job } from '../slices.js'
- * @import { Tile } from './tiles.js'
- * @typedef {{ askedAt: number, due: number, usedIn: number, usedAt: number, need: number }} Entry
+ * @import { Store } from './store.js'
+ * @import { Built, Tile } from './tiles.js'
  */
 
 /** How soon a tile is wanted, in milliseconds. The earliest deadline is served first. */
 export const [IN_VIEW, BEHIND, SOON] = [0, 300, 2000];
-const BAND = 1 << 17; // Bytes that are uploaded between pauses.
-const SPARE_BYTES = 32 << 20; // Of unused tiles, which are kept in case that the player turns back.
-// A tile is unused after this many updates, which split screens and mirrors share, and milliseconds.
-const [UNUSED_UPDATES, UNUSED_TIME] = [16, 500];
+/** A tile is unused after this many passes of selection, by any cameras, and milliseconds. */
+export const [UNUSED_PASSES, UNUSED_TIME] = [16, 500];
 
 export class Builder {
-  /** @type {Renderer | null} That of the last frame. */
-  renderer = null;
-  /** How many tiles it has built. */
-  built = 0;
-  /** @type {Set<TileMesh>} Built before there was a renderer to upload them. */
-  #unsent = new Set();
-  /** @type {Map<Tile, Entry>} */
-  #entries = new Map();
+  /** Changes whenever a tile is built or dropped. */
+  revision = 0;
+  passes = 0;
+  /** @type {Set<Tile>} Those that are built or waiting. */
+  #held = new Set();
   /** @type {Set<Tile>} */
   #waiting = new Set();
-  /** @type {{ tile: Tile, job: Job<TileMesh | null>, firstEdit: number } | null} */
+  /** @type {{ tile: Tile, job: Job<Built | null>, firstEdit: number } | null} */
   #current = null;
-  /** @type {TileMesh[]} Freed after the frame, since a mirror's pass may replace what is yet to be drawn. */
-  #retired = [];
-  #pool = new Pool();
-  #update = 0;
+  /** @type {Renderer | null} */
+  #renderer = null;
   #now = 0;
   #bytesLeft = 0;
-  #backend;
+  #store;
 
-  /** @param {Backend} backend */
-  constructor(backend) {
-    this.#backend = backend;
+  /** @param {Store} store */
+  constructor(store) {
+    this.#store = store;
   }
 
   /**
-   * Call it before each camera's requests.
+   * Call it before each pass's requests.
    * @param {number} now
    */
   begin(now) {
     this.#now = now;
-    if (++this.#update % UNUSED_UPDATES === 0) this.#evict();
+    this.passes++;
   }
 
   /**
@@ -59,32 +51,29 @@ export class Builder {
    * @param {number} need
    */
   want(tile, need) {
-    const entry = this.keep(tile);
-    if (tile.mesh && tile.firstUnseenEdit === Infinity) return;
+    this.keep(tile);
+    const request = tile.request;
+    if (tile.built && tile.firstUnseenEdit === Infinity) return;
     if (!this.#waiting.has(tile)) {
-      Object.assign(entry, { askedAt: this.#now, due: Infinity });
+      request.askedAt = this.#now;
+      request.due = Infinity;
       this.#waiting.add(tile);
+      this.#held.add(tile);
     }
-    entry.need = need;
+    request.need = need;
     // A backlog of tiles out of sight must not hold up a missing one in view.
-    const due = tile.mesh ? entry.askedAt + need : need === IN_VIEW ? 0 : this.#now + need;
-    entry.due = tile.mesh ? Math.min(entry.due, due) : due;
+    const due = tile.built ? request.askedAt + need : need === IN_VIEW ? 0 : this.#now + need;
+    request.due = tile.built ? Math.min(request.due, due) : due;
   }
 
   /** @param {Tile} tile */
   keep(tile) {
-    let entry = this.#entries.get(tile);
-    if (!entry) {
-      entry = { askedAt: 0, due: 0, usedIn: 0, usedAt: 0, need: SOON };
-      this.#entries.set(tile, entry);
-    }
-    entry.usedIn = this.#update;
-    entry.usedAt = this.#now;
-    return entry;
+    tile.request.usedIn = this.passes;
+    tile.request.usedAt = this.#now;
   }
 
   get isIdle() {
-    return this.#waiting.size + this.#unsent.size === 0 && !this.#current;
+    return this.#waiting.size === 0 && !this.#current;
   }
 
   /**
@@ -100,30 +89,26 @@ export class Builder {
    * Works until a time, or until it has uploaded so much.
    * @param {number} until
    * @param {number} bytes
+   * @param {Renderer | null} renderer With none, a tile is uploaded just before the first frame.
    */
-  work(until, bytes) {
+  work(until, bytes, renderer) {
     this.#bytesLeft = bytes;
-    while ((this.#current ??= this.#start())) {
+    this.#renderer = renderer;
+    while ((this.#current ??= this.#start(until))) {
       const { tile, job } = this.#current;
       const step = job.next();
       if (step.done) {
-        this.#free(tile);
-        tile.mesh = step.value;
-        this.built++;
+        this.#retire(tile);
+        tile.built = step.value;
         this.#waiting.delete(tile);
         this.#current = null;
       }
       if (this.#bytesLeft <= 0 || performance.now() >= until) return;
     }
-    // They may be out of view, and a turn should have nothing to upload.
-    for (const mesh of this.renderer ? this.#unsent : []) {
-      while (this.#sendBand(mesh)) if (this.#bytesLeft <= 0 || performance.now() >= until) return;
-      this.#unsent.delete(mesh);
-    }
   }
 
   /**
-   * Frees a tile's mesh and page. It is built again if it is wanted again.
+   * Frees a tile. It is built again if it is wanted again.
    * @param {Tile} tile
    */
   drop(tile) {
@@ -131,47 +116,38 @@ export class Builder {
       this.#current.job.return(null);
       this.#current = null;
     }
-    this.#free(tile);
-    tile.page?.release(tile);
-    this.#entries.delete(tile);
+    this.#retire(tile);
+    tile.page?.unload();
+    this.#held.delete(tile);
     this.#waiting.delete(tile);
   }
 
   dispose() {
-    for (const tile of this.#entries.keys()) this.drop(tile);
-    this.#freeRetired();
-    this.#pool = new Pool();
-    this.renderer = null;
+    for (const tile of this.#held) this.drop(tile);
   }
 
   /** @param {Tile} tile */
-  #free(tile) {
-    if (!tile.mesh) return;
-    if (this.#retired.push(tile.mesh) === 1) queueMicrotask(this.#freeRetired);
-    this.#unsent.delete(tile.mesh);
-    tile.mesh = null;
+  #retire(tile) {
+    const lease = tile.built?.lease;
+    // After the frame, since a mirror's pass may replace what is yet to be drawn.
+    if (lease) queueMicrotask(() => lease.free());
+    tile.built = null;
+    this.revision++;
   }
 
-  #freeRetired = () => {
-    for (const mesh of this.#retired.splice(0)) {
-      mesh.free();
-      this.#pool.give(mesh.packed.buffer);
-    }
-  };
-
-  #start() {
+  /** @param {number} now */
+  #start(now) {
     let [tile, earliest, inflating] = [/** @type {Tile | null} */ (null), Infinity, Infinity];
     for (const each of this.#waiting) {
-      const { due, usedIn, need } = /** @type {Entry} */ (this.#entries.get(each));
-      if (this.#update - usedIn > UNUSED_UPDATES) this.#waiting.delete(each);
+      const { due, usedIn, need } = each.request;
+      if (this.passes - usedIn > UNUSED_PASSES) this.drop(each);
       // One that is only kept ready gathers edits until it is due.
-      else if (each.mesh && need === SOON && due > this.#now) continue;
-      else if (each.page && !each.page.isReady) inflating = Math.min(inflating, due);
+      else if (each.built && need === SOON && due > now) continue;
+      else if (each.page && !each.page.texels) inflating = Math.min(inflating, due);
       else if (due < earliest) [tile, earliest] = [each, due];
     }
     if (inflating < Infinity) this.#inflate(inflating);
     if (!tile) return null;
-    tile.page?.hold(tile);
     const firstEdit = tile.firstUnseenEdit;
     tile.firstUnseenEdit = Infinity;
     return { tile, job: this.#build(tile), firstEdit };
@@ -183,64 +159,48 @@ export class Builder {
    */
   #inflate(due) {
     for (const tile of this.#waiting) {
-      if (this.#entries.get(tile)?.due === due) tile.page?.hold(tile);
+      if (tile.request.due === due) tile.page?.load(this.#store.pages.layout);
     }
   }
 
   /**
    * @param {Tile} tile
-   * @returns {Job<TileMesh | null>}
+   * @returns {Job<Built | null>}
    */
   *#build(tile) {
     // A part may lie anywhere in an endless world. A file's tiles share one origin, and so meet exactly.
     const origin = tile.isBaked ? [0, 0, 0] : tile.box.slice(0, 3).map(Math.round);
-    const instances = yield* tile.instances();
-    let packed;
-    try {
-      packed = yield* pack(instances, origin, this.#pool.take);
-    } catch (cause) {
-      console.error('trompe: a tile of the horizon is left out', cause);
-      packed = yield* pack([], origin);
-    }
-    yield;
-    const mesh = new TileMesh(packed, tile.palette, tile.page);
+    const lease = new Lease(this.#store, this.#evict);
     let isAbandoned = true;
     try {
-      if (!this.renderer) this.#unsent.add(mesh);
-      else {
-        do yield;
-        while (this.#sendBand(mesh));
+      const packed = yield* pack(yield* tile.instances(), origin, lease.allocate);
+      if (tile.page) yield* lease.add(tile.page);
+      for (const bytes of this.#renderer ? lease.upload(this.#renderer) : []) {
+        this.#bytesLeft -= bytes;
+        yield;
       }
+      lease.publish();
       isAbandoned = false;
+      return { packed, lease };
+    } catch (cause) {
+      console.error('trompe: a tile of the horizon is left out', cause);
+      const lists = [{ texel: 0, triangles: 0 }];
+      return { packed: { origin, bits: 0, lists, oneSided: false }, lease };
     } finally {
-      if (isAbandoned) mesh.free();
+      if (isAbandoned) lease.free();
     }
-    return mesh;
   }
 
-  /**
-   * Tells whether there was anything left to upload.
-   * @param {TileMesh} mesh
-   */
-  #sendBand({ textures }) {
-    return textures.some((texture) => {
-      const sent = this.#backend.upload(this.renderer, texture, BAND);
-      this.#bytesLeft -= sent;
-      return sent > 0;
-    });
-  }
-
-  #evict() {
-    const unused = [];
-    for (const [tile, { usedIn, usedAt }] of this.#entries) {
-      if (this.#update - usedIn <= UNUSED_UPDATES || this.#now - usedAt < UNUSED_TIME) continue;
-      if (tile.mesh && tile.firstUnseenEdit === Infinity) unused.push({ tile, usedAt });
-      else this.drop(tile);
+  /** Frees the tile that has been out of use for longest, and tells whether there was one. */
+  #evict = () => {
+    let [oldest, lastUse] = [/** @type {Tile | null} */ (null), this.#now - UNUSED_TIME];
+    for (const tile of this.#held) {
+      const { usedIn, usedAt } = tile.request;
+      const isUnused = this.passes - usedIn > UNUSED_PASSES && tile !== this.#current?.tile;
+      if (isUnused && usedAt < lastUse) [oldest, lastUse] = [tile, usedAt];
     }
-    let bytes = 0;
-    for (const { tile } of unused.sort((a, b) => b.usedAt - a.usedAt)) {
-      bytes += (tile.mesh?.packed.buffer.byteLength ?? 0) + (tile.page?.bytes ?? 0);
-      if (bytes > SPARE_BYTES) this.drop(tile);
-    }
-  }
+    oldest?.built?.lease.free();
+    if (oldest) this.drop(oldest);
+    return oldest !== null;
+  };
 }

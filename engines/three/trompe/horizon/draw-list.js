@@ -1,58 +1,56 @@
-// The meshes of one frame, in order: the game's skies, the tiles with depth of their own, and a
-// reset of that depth to just short of the far plane. The game's scene follows.
+// Hands a view's runs to the renderer. In a frame come the game's skies, the runs with depth of their
+// own, and a reset of that depth. The game's scene follows.
 
-import { Group } from 'three';
-import { drawSkiesFirst } from './backdrops.js';
-import { BEACON, CLEAR, LIT, PLAIN, RESET } from './states.js';
-import { NO_DRAW, TileMesh } from './tile-mesh.js';
-import { WarmUp } from './warm-up.js';
+import { Group, Matrix4, Mesh } from 'three';
+import { mayReachFar, moveSkiesBefore, writesDepth } from './backdrops.js';
+import { BEACON, CLEAR, RESET } from './states.js';
 
 /**
- * @import { Camera, Layers, Object3D, Scene, Texture } from 'three'
+ * @import { Camera, Layers, Object3D, Scene } from 'three'
  * @import { Renderer } from '../backend.js'
  * @import { RenderItem } from './backdrops.js'
- * @import { Lens } from './lens.js'
  * @import { Look } from './look.js'
- * @import { Draw } from './selection.js'
  * @import { Variant } from './states.js'
- *
- * @typedef {object} Frame
- * @property {Camera[]} cameras One, or those of an ArrayCamera.
- * @property {number} near
- * @property {number} start The depth at which the horizon begins.
- * @property {number} far
- * @property {Texture} names
- * @property {Lens[]} lenses
- * @property {Draw[]} draws
- * @property {TileMesh | null} sea
- * @property {boolean} seaIsClear
- * @property {boolean} skylineOnly Whether what cannot meet the sky may be left out.
- * @property {boolean} beacons
- *
- * @typedef {{ variant: Variant, meshes: TileMesh[] }} Run The renderer sees only its first mesh.
+ * @import { View } from './view.js'
  */
 
 const BEFORE_SCENE = -(2 ** 40);
-const SEA_BEHIND = 1.02; // Its depth is this many times its own, so that a level's own water wins.
-const STAND_IN = { ...PLAIN, opaque: PLAIN.discarding }; // One shader fewer to compile at once.
-const BEACON_REACH = 1.05; // In far planes. A beacon is drawn a little nearer than it is.
+/** A draw range that a renderer prepares for, with its shader and textures, and then does not draw. */
+const NO_DRAW = -1;
 
-/** Its frame is that of the tiles. Its children are replaced for each camera. */
+/** One draw call. It gets its material when it is shown, and its place just before it is drawn. */
+export class RunMesh extends Mesh {
+  name = 'trompe horizon';
+  frustumCulled = false;
+  matrixAutoUpdate = false;
+
+  raycast() {}
+
+  updateMatrixWorld() {}
+}
+
+/** Its frame is that of the tiles. Its children are replaced for each view. */
 export class DrawList extends Group {
   name = 'trompe tiles';
   renderOrder = BEFORE_SCENE;
-  /** @type {Renderer | null} That of the last frame. */
-  renderer = null;
-  /** @type {Frame | null} */
-  #frame = null;
-  /** @type {Run[]} */
-  #runs = [];
-  /** @type {WeakMap<Camera, Run[]>} A mirror shows another list in the middle of a frame. */
-  #runsOf = new WeakMap();
-  #shown = 0;
-  #first = screen();
-  #clear = screen();
-  #reset = screen();
+  matrixAutoUpdate = false;
+  /** @type {(renderer: Renderer, scene: Scene, camera: Camera, view: View) => void} */
+  onBegin = () => {};
+  /** @type {View | null} */
+  #view = null;
+  #revision = 0;
+  /** @type {WeakMap<Camera, View>} A mirror shows another view in the middle of a frame. */
+  #views = new WeakMap();
+  #frames = 0;
+  /** What the frame's list of draws was found to hold. */
+  #list = { hasDepthBefore: false, mayReachFar: false };
+  /** @type {RunMesh[]} One for each run. */
+  #meshes = [];
+  /** @type {RunMesh[]} They clear and reset the depth, for a renderer that has no quicker way. */
+  #screens;
+  /** The mesh that is drawn first. */
+  #leader;
+  #offset = new Matrix4();
   #look;
 
   /**
@@ -63,11 +61,9 @@ export class DrawList extends Group {
     super();
     this.#look = look;
     this.layers = layers;
-    this.warmUp = new WarmUp(look);
-    this.#first.onBeforeRender = this.#begin;
-    for (const mesh of [this.#clear, this.#reset]) {
-      mesh.onBeforeRender = () => look.geometry.setDrawRange(0, mesh.range.count);
-    }
+    const counts = [() => (this.#list.hasDepthBefore ? 3 : 0), () => 3];
+    this.#screens = look.backend.fillDepth ? [] : counts.map((count) => this.#newMesh(count));
+    this.#leader = this.#screens[0] ?? this.#meshFor(0);
   }
 
   /** A game that walks its scene, to switch shadows on or to count vertices, does not meet the tiles. */
@@ -81,164 +77,97 @@ export class DrawList extends Group {
 
   hide() {
     this.children.length = 0;
+    this.#view = null;
   }
 
-  /** @param {Frame} frame */
-  show(frame) {
-    const { draws, sea, start, far, lenses, cameras } = (this.#frame = frame);
-    const surfaces = !this.#look.lit ? PLAIN : this.warmUp.isLitReady ? LIT : STAND_IN;
-    this.hide();
-    this.#runs = [];
-    for (let at = 0; at < cameras.length; at++) this.#runsOf.set(cameras[at], this.#runs);
+  /** @param {View} view */
+  show(view) {
+    const { runs, cameras, revision } = view;
+    if (view !== this.#view || revision !== this.#revision) {
+      this.hide();
+      this.#view = view;
+      this.#revision = revision;
+      const [clear, reset] = this.#screens;
+      if (clear) this.#place(clear, CLEAR, 0);
+      for (let at = 0; at < runs.length; at++) this.#place(this.#meshFor(at), runs[at].variant, at);
+      if (reset) this.#place(reset, RESET, 0);
+      for (const camera of cameras) this.#views.set(camera, view);
+    }
     // Its order tells this frame's render list from those of earlier frames.
-    this.#shown = (this.#shown + 1) % 1024;
-    this.#place(this.#first, CLEAR).renderOrder = this.#shown - 1024;
-    this.#place(this.#clear, CLEAR);
-    if (sea && !frame.seaIsClear) {
-      // It writes no depth, so all that the game draws lies over it.
-      twinOf(sea).draw.set(0, 1, frame.near / start, 0);
-      this.#add(twinOf(sea), LIT.blended);
-    }
-
-    draws.sort(inDrawingOrder);
-    for (let at = 0; at < draws.length; at++) {
-      const { tile, low, high } = draws[at];
-      const mesh = /** @type {TileMesh} */ (tile.mesh);
-      const { starts } = mesh.packed;
-      const list = frame.skylineOnly && starts.length > 2 ? 1 + lenses[0].sectorOf(tile.box) : 0;
-      if (starts[list] === starts[list + 1] || low >= high) continue;
-      if (sea && tile.blended && !this.children.includes(sea)) this.#addSea(frame, surfaces);
-      mesh.range.start = starts[list];
-      mesh.range.count = starts[list + 1] - starts[list];
-      mesh.draw.set(low, high, 1, tile.blended ? 1 : 0);
-      if (frame.beacons && !lenses.some((lens) => lens.sees(tile.box, start))) continue;
-      const solid = discards(draws[at]) ? surfaces.discarding : surfaces.opaque;
-      this.#add(mesh, tile.blended ? surfaces.blended : solid);
-    }
-    if (sea && !this.children.includes(sea)) this.#addSea(frame, surfaces);
-    for (let at = 0; frame.beacons && at < draws.length; at++) {
-      const { tile, low, high } = draws[at];
-      const isNear = lenses.some((lens) => lens.leastDepth(tile.box) < BEACON_REACH * far);
-      if (isNear && low === 0 && high > 0 && tile.mesh) this.#add(twinOf(tile.mesh), BEACON);
-    }
-    const cold = this.warmUp.next();
-    if (cold) this.#add(this.warmUp.mesh, cold);
-    this.#place(this.#reset, RESET);
-  }
-
-  dispose() {
-    this.hide();
-    this.renderer = null;
-    this.warmUp.dispose();
-    for (const mesh of [this.#first, this.#clear, this.#reset]) mesh.free();
+    this.#frames = (this.#frames + 1) % 1024;
+    this.#leader.renderOrder = this.#frames - 1024;
   }
 
   /**
-   * @param {Frame} frame
-   * @param {typeof LIT} surfaces
-   */
-  #addSea({ sea, seaIsClear }, surfaces) {
-    sea?.draw.set(0, 1, 1 / SEA_BEHIND, seaIsClear ? 1 : 0);
-    if (sea) this.#add(sea, seaIsClear ? surfaces.blended : surfaces.opaque);
-  }
-
-  /**
-   * @param {TileMesh} mesh
+   * @param {RunMesh} mesh
    * @param {Variant} variant
+   * @param {number} turn
    */
-  #add(mesh, variant) {
-    const last = this.#runs[this.#runs.length - 1];
-    const follows = last?.variant === variant && last.meshes[0].palette === mesh.palette;
-    if (follows && this.#look.backend.drawRest) return void last.meshes.push(mesh);
-    this.#runs.push({ variant, meshes: [mesh] });
-    this.#place(mesh, variant);
-    mesh.onBeforeRender = (renderer, scene, camera) => this.#beforeRun(renderer, camera, mesh);
-    mesh.onAfterRender = (renderer, scene, camera, geometry, material) => {
-      const meshes = this.#runOf(camera, mesh)?.meshes;
-      if (meshes && meshes.length > 1) this.#look.backend.drawRest?.(renderer, meshes, material);
+  #place(mesh, variant, turn) {
+    mesh.material = this.#look.materialFor(variant, turn);
+    mesh.renderOrder = this.children.push(mesh);
+  }
+
+  /** @param {(renderer: Renderer, view: View) => number} prepare Gives how many vertices to draw. */
+  #newMesh(prepare) {
+    const { geometry } = this.#look;
+    const mesh = Object.assign(new RunMesh(geometry), { layers: this.layers, parent: this });
+    mesh.onBeforeRender = (renderer, scene, camera) => {
+      const view = this.#views.get(camera) ?? this.#view;
+      const isDue = view && (mesh !== this.#leader || this.#begin(renderer, scene, camera, view));
+      geometry.setDrawRange(0, (isDue && prepare(renderer, view)) || NO_DRAW);
     };
-  }
-
-  /**
-   * @param {TileMesh} mesh
-   * @param {Variant} variant
-   */
-  #place(mesh, variant) {
-    const turn = this.#runs.length;
-    mesh.material = this.#look.materials.materialFor(variant, mesh, turn);
-    mesh.geometry = this.#look.geometry;
-    mesh.matrixWorld.multiplyMatrices(this.matrixWorld, mesh.matrix);
-    mesh.renderOrder = this.children.length;
-    mesh.layers = this.layers;
-    mesh.parent = this;
-    this.children.push(mesh);
     return mesh;
   }
 
-  /**
-   * @param {Camera} camera
-   * @param {TileMesh} first
-   */
-  #runOf(camera, first) {
-    return (this.#runsOf.get(camera) ?? this.#runs).find(({ meshes }) => meshes[0] === first);
+  /** @param {number} at */
+  #meshFor(at) {
+    if (this.#meshes[at]) return this.#meshes[at];
+    const { backend } = this.#look;
+    let isLast = false;
+    const mesh = this.#newMesh((renderer, { runs, zero }) => {
+      const run = runs[at];
+      if (!run) return 0;
+      if (at === 0 && this.#list.hasDepthBefore) backend.fillDepth?.(renderer, CLEAR);
+      isLast = run.variant !== BEACON && (runs[at + 1]?.variant ?? BEACON) === BEACON;
+      this.#look.bind(run);
+      this.#offset.setPosition(zero[0], zero[1], zero[2]);
+      mesh.matrixWorld.multiplyMatrices(this.matrixWorld, this.#offset);
+      return 3 * run.triangles;
+    });
+    mesh.onAfterRender = (renderer) => {
+      if (isLast && backend.fillDepth) {
+        if (this.#list.mayReachFar) backend.fillDepth(renderer, RESET);
+        else renderer.clearDepth();
+      }
+      isLast = false;
+    };
+    return (this.#meshes[at] = mesh);
   }
 
   /**
+   * Tells whether the leader's turn has come. If not, it comes again after the skies.
    * @param {Renderer} renderer
-   * @param {Camera} camera
-   * @param {TileMesh} first
+   * @param {Scene} scene
+   * @param {any} camera
+   * @param {View} view
    */
-  #beforeRun(renderer, camera, first) {
-    const run = this.#runOf(camera, first);
-    if (run) this.#look.backend.finishUploads(renderer, run, this.#look);
-    this.#look.bind(first);
+  #begin(renderer, scene, camera, view) {
+    const { backend } = this.#look;
+    backend.check(renderer);
+    const list = backend.renderList(renderer, scene, camera, this.#isLeader);
+    const at = list?.opaque.findIndex(this.#isLeader) ?? -1;
+    const hasSkies = list && at >= 0 && moveSkiesBefore(list.opaque, at, camera);
+    if (hasSkies) backend.drawItem(renderer, scene, camera, list, at);
+    this.onBegin(renderer, scene, camera, view);
+    this.#look.bind(view.runs[0]);
+    this.#list.hasDepthBefore = list !== null && writesDepth(list.opaque, at);
+    // Clearing would also take the depth of an ArrayCamera's other views.
+    this.#list.mayReachFar = !list || view.cameras.length > 1 || mayReachFar(list, at);
+    return !hasSkies;
   }
-
-  /** @type {(renderer: any, scene: Scene, camera: any) => void} */
-  #begin = (renderer, scene, camera) => {
-    const look = this.#look;
-    look.backend.check(renderer);
-    this.renderer = renderer;
-    if (this.#frame) look.prepare(renderer, scene, this.#frame);
-    this.warmUp.see(renderer, scene, camera);
-    const list = look.backend.opaqueDraws(renderer, scene, camera, this.#isFirst);
-    const skyHasDepth = drawSkiesFirst(list, list.findIndex(this.#isFirst), camera);
-    this.#clear.range.count = skyHasDepth ? 3 : NO_DRAW;
-    look.geometry.setDrawRange(0, NO_DRAW);
-  };
 
   /** @param {RenderItem} item */
-  #isFirst = ({ object, renderOrder }) =>
-    object === this.#first && renderOrder === object.renderOrder;
-}
-
-/** Its shader makes one triangle that covers the view. */
-function screen() {
-  return TileMesh.plain(Array(3).fill([0, 0, 0]));
-}
-
-/** @param {TileMesh} mesh */
-function twinOf(mesh) {
-  mesh.twin ??= new TileMesh(mesh.packed, mesh.palette);
-  mesh.twin.matrix = mesh.matrix;
-  mesh.twin.range = mesh.range;
-  return mesh.twin;
-}
-
-/** @param {Draw} draw */
-function discards({ tile, low, high }) {
-  return high - low < 1 || Boolean(tile.mesh?.packed.oneSided);
-}
-
-/**
- * Solid tiles in as few runs as can be, each nearest first. Then blended ones, farthest first.
- * @param {Draw} a
- * @param {Draw} b
- */
-function inDrawingOrder(a, b) {
-  if (a.tile.blended || b.tile.blended) {
-    return Number(a.tile.blended) - Number(b.tile.blended) || b.distance - a.distance;
-  }
-  const byTree = Number(b.tile.isBaked) - Number(a.tile.isBaked);
-  return byTree || Number(discards(a)) - Number(discards(b)) || a.distance - b.distance;
+  #isLeader = ({ object, renderOrder }) =>
+    object === this.#leader && renderOrder === object.renderOrder;
 }

@@ -218,7 +218,8 @@ export class Horizon extends LOD {
   dispose() {
     this.removeFromParent();
     this.#disposed = true;
-    for (const each of [this.#tiles, this.#drawList, this.#sea, this.#look]) each?.dispose();
+    for (const each of [this.#tiles, this.#look]) each?.dispose();
+    this.#drawList.hide();
     this.#tiles = null;
   }
 

@@ -1,14 +1,19 @@
-// How a horizon is shaded: its settings, and the uniforms that carry them.
+// How a horizon is shaded: its settings, its materials, and the uniforms that those share.
 
 import { BufferGeometry, Color, Sphere } from 'three';
 import { fogOf } from '../fog.js';
 import { adviceOn } from './advice.js';
+import { tableTexture } from './packing.js';
 import { pageTexture } from './pages.js';
-import { TileMesh } from './tile-mesh.js';
+import { blankNames } from './names.js';
 
 /**
- * @import { Scene, Texture } from 'three'
+ * @import { Material, Scene, Texture } from 'three'
  * @import { Backend, Renderer } from '../backend.js'
+ * @import { Names } from './names.js'
+ * @import { Run } from './run.js'
+ * @import { Variant } from './states.js'
+ * @import { Store } from './store.js'
  */
 
 const WITHOUT_FOG = new Color(0x8c9bb3);
@@ -23,15 +28,16 @@ export class Look {
   /** All draws share it. It has no vertices, and only says how many to pull. */
   geometry = new BufferGeometry();
   #advised = false;
-  /** For a tile that lacks a page. WebGPURenderer would give two uses of one texture one slot. */
+  /** @type {Map<Variant, Material[]>} */
+  #materials = new Map();
+  /** For what a file lacks. WebGPURenderer would give two uses of one texture one slot. */
   #blanks = {
-    names: pageTexture(new Uint8Array(4)),
-    table: TileMesh.plain([]).packed.table,
-    sharedColor: pageTexture(new Uint8Array(4).fill(255)),
-    sharedEmission: pageTexture(new Uint8Array(4)),
-    ownColor: pageTexture(new Uint8Array(4).fill(255)),
-    ownEmission: pageTexture(new Uint8Array(4)),
+    names: blankNames(),
+    table: tableTexture(new Uint32Array(4)),
+    colors: pageTexture(new Uint8Array(4)),
+    emissions: pageTexture(new Uint8Array(4)),
   };
+  #shaders;
 
   /**
    * @param {Backend} backend
@@ -41,30 +47,46 @@ export class Look {
     this.backend = backend;
     // The horizon culls and orders its own tiles.
     this.geometry.boundingSphere = new Sphere(undefined, 0);
-    this.materials = backend.horizonMaterials(shading, this.#blanks, this.geometry);
+    this.#shaders = backend.horizonShaders(shading, this.#blanks, this.geometry);
+  }
+
+  /**
+   * WebGLRenderer sends uniforms only when the material changes, so two of each kind take turns.
+   * @param {Variant} variant
+   * @param {number} turn
+   */
+  materialFor(variant, turn) {
+    let pair = this.#materials.get(variant);
+    if (!pair) this.#materials.set(variant, (pair = []));
+    return (pair[turn % 2] ??= this.#shaders.materialOf(variant));
   }
 
   /**
    * Just before a frame's first draw.
    * @param {Renderer} renderer
    * @param {Scene} scene
-   * @param {{ start: number, far: number, names: Texture }} frame
+   * @param {{ start: number, far: number }} view
+   * @param {{ store: Store, names: Names }} tiles
    */
-  prepare(renderer, scene, { start, far, names }) {
-    const {
-      backend,
-      materials: { uniforms },
-    } = this;
+  prepare(renderer, scene, { start, far }, { store, names }) {
+    const { uniforms } = this.#shaders;
+    const blanks = this.#blanks;
+    const pages = store.pages.texturesFor(renderer);
+    uniforms.table.value = store.table.texturesFor(renderer)[0] ?? blanks.table;
+    uniforms.colors.value = pages[0] ?? blanks.colors;
+    uniforms.emissions.value = pages[1] ?? blanks.emissions;
+    uniforms.names.value = names.texture;
     uniforms.start.value = start;
     uniforms.far.value = far;
-    uniforms.names.value = names;
-    uniforms.clipZ.value.fromArray(backend.clipZ(renderer));
-    uniforms.fog.value.fromArray(fogOf(scene));
+    uniforms.clipZ.value.fromArray(this.backend.clipZ(renderer));
+    if (names.tinted > 0) uniforms.fog.value.fromArray(fogOf(scene));
     uniforms.color.value.copy(this.color ?? scene.fog?.color ?? WITHOUT_FOG);
     uniforms.haze.value = this.haze;
-    const sky = this.hazeColor ?? scene.background;
-    if (sky && 'isColor' in sky) uniforms.hazeColor.value.copy(sky);
-    else renderer.getClearColor(uniforms.hazeColor.value);
+    if (this.haze > 0) {
+      const sky = this.hazeColor ?? scene.background;
+      if (sky && 'isColor' in sky) uniforms.hazeColor.value.copy(sky);
+      else renderer.getClearColor(uniforms.hazeColor.value);
+    }
 
     if (this.#advised) return;
     this.#advised = true;
@@ -73,27 +95,21 @@ export class Look {
   }
 
   /**
-   * Just before a mesh is drawn.
-   * @param {TileMesh} mesh
+   * Just before a run is drawn.
+   * @param {Run} run
    */
-  bind(mesh) {
-    const { draw, packed, page, palette } = mesh;
-    const { uniforms } = this.materials;
-    const blanks = this.#blanks;
-    this.geometry.setDrawRange(mesh.range.start, mesh.range.count);
-    uniforms.draw.value.copy(draw);
-    uniforms.tile.value.set(0, 0, 0, packed.bits);
-    uniforms.table.value = packed.table;
-    uniforms.emissionScale.value = palette.emissionScale;
-    uniforms.sharedColor.value = palette.sharedPage?.color ?? blanks.sharedColor;
-    uniforms.sharedEmission.value = palette.sharedPage?.emission ?? blanks.sharedEmission;
-    uniforms.ownColor.value = page?.color ?? blanks.ownColor;
-    uniforms.ownEmission.value = page?.emission ?? blanks.ownEmission;
+  bind({ tiles, start, cut, paint, palette }) {
+    const { uniforms } = this.#shaders;
+    const shared = palette?.lease;
+    uniforms.tiles.value = tiles;
+    uniforms.paint.value = paint;
+    uniforms.run.value.set(start, cut, palette?.emissionScale ?? 0, shared?.layer ?? 0);
+    if (shared) uniforms.sharedPage.value.fromArray(shared.rectangle);
   }
 
   dispose() {
-    this.materials.dispose();
-    this.geometry.dispose();
-    for (const texture of Object.values(this.#blanks)) texture.dispose();
+    const materials = [...this.#materials.values()].flat();
+    for (const each of [...materials, this.geometry, ...Object.values(this.#blanks)])
+      each.dispose();
   }
 }

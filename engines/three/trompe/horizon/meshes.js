@@ -6,7 +6,8 @@
 /**
  * @import { Job } from '../slices.js'
  * @import { HorizonData } from './file.js'
- * @typedef {{ words: Uint32Array, triangles: number, oneSided: boolean }} PackedMesh
+ * @typedef {{ words: Uint32Array, triangles: number, oneSided: boolean, texel: number }} PackedMesh
+ *   `texel` is where it lies in the table if tiles share it, and else -1.
  */
 
 export const [CORNER_WORDS, TRIANGLE_WORDS] = [8, 24];
@@ -22,7 +23,12 @@ const STEP = 512; // Corners between pauses: some 30 microseconds.
 export function* meshOf(data, mesh) {
   const ranges = data.mesh_ranges;
   const triangles = ranges[4 * mesh + 3];
-  const packed = { words: new Uint32Array(TRIANGLE_WORDS * triangles), triangles, oneSided: false };
+  const packed = {
+    words: new Uint32Array(TRIANGLE_WORDS * triangles),
+    triangles,
+    oneSided: false,
+    texel: -1,
+  };
   for (let corner = 0; corner < 3 * triangles; corner += STEP) {
     if (corner) yield;
     writeCorners(data, mesh, corner, Math.min(corner + STEP, 3 * triangles), packed);
@@ -88,5 +94,5 @@ export function plainMesh(corners) {
     floats.set(position, CORNER_WORDS * corner);
     words.set([WHITE, 0, normalWord(0, 0, 1)], CORNER_WORDS * corner + 5);
   }
-  return { words, triangles: corners.length / 3, oneSided: false };
+  return { words, triangles: corners.length / 3, oneSided: false, texel: -1 };
 }

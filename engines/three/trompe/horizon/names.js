@@ -149,6 +149,11 @@ export class Names {
   }
 }
 
+/** One that has no name. */
+export function blankNames() {
+  return Object.assign(new DataTexture(new Uint8Array(4)), { needsUpdate: true });
+}
+
 /** @param {string} name */
 export function isUnfogged(name) {
   return name.endsWith(NO_FOG);

@@ -1,16 +1,17 @@
-// A tile as one integer texture, from which the vertex shader pulls its vertices by their number.
-// Each of its meshes is held once, however many copies there are. In order, the texture holds:
+// The table: one integer texture, from which the vertex shader pulls its vertices by their number.
+// It holds the meshes that tiles share, and a block for each tile. In order, a tile's block holds:
 //
 //   meshlets   half a texel each: a few triangles of one instance. The sectors' lists follow.
 //                mirrored << 31 | triangle count << 24 | its first corner's texel, its instance's texel
 //   instances  four texels each: three rows of a matrix; then its name plus one, and its colour
-//   meshes     as in meshes.js
+//   meshes     those that are not shared, as in meshes.js
 
 import { DataTexture, RGBAIntegerFormat, UnsignedIntType } from 'three';
 import { TRIANGLE_WORDS, WHITE } from './meshes.js';
 
 /**
  * @import { Job } from '../slices.js'
+ * @import { Layout } from './atlas.js'
  * @import { PackedMesh } from './meshes.js'
  *
  * @typedef {object} Instances A row of each array for each instance.
@@ -21,146 +22,199 @@ import { TRIANGLE_WORDS, WHITE } from './meshes.js';
  * @property {ArrayLike<number>} sectors All, if it is empty.
  *
  * @typedef {object} PackedTile
- * @property {DataTexture} table
- * @property {ArrayBuffer} buffer Holds the table.
  * @property {number[]} origin What its positions are relative to.
  * @property {number} bits A meshlet has room for 2 ** this triangles.
- * @property {number[]} starts The vertex at which each list begins, and the last ends.
+ * @property {{ texel: number, triangles: number }[]} lists Of meshlets: all, and then each sector's.
  * @property {boolean} oneSided Whether any triangle is.
  *
- * @typedef {Map<PackedMesh, { copies: number, texel: number }>} Uses
+ * @typedef {(texels: number) => Job<{ words: Uint32Array, texel: number }>} Allocate
+ *   Gives room in the table, which need not be blank, and the texel at which it begins.
  */
 
 export const [SECTORS, WIDTH_BITS] = [8, 12];
 const WIDTH = 1 << WIDTH_BITS; // Every phone takes a texture of this width and height.
+const TRIANGLE_TEXELS = TRIANGLE_WORDS / 4;
 const MOST_BITS = 6;
 const MOST_PADDING = 1.06; // Meshlets are as large as leaves this many triangles for each real one.
-const STEP = 1024; // Meshlets between pauses: some 30 microseconds.
+const STEP = 256; // Instances between pauses.
 const COPY_STEP = 1 << 15; // Words.
+
+/** @type {Layout} */
+export const TABLE = {
+  width: WIDTH,
+  height: WIDTH,
+  mostLayers: 1,
+  images: 1,
+  levels: 1,
+  texture: (width, height) => tableTexture(null, width, height),
+};
+
+/** @param {Uint32Array | null} words */
+export function tableTexture(words, width = 1, height = 1) {
+  const texture = new DataTexture(words, width, height, RGBAIntegerFormat, UnsignedIntType);
+  return Object.assign(texture, { needsUpdate: true });
+}
+
+/**
+ * Moves meshes into the table for good, where any tile can refer to them.
+ * @param {PackedMesh[]} meshes
+ * @param {Allocate} allocate
+ * @returns {Job}
+ */
+export function* share(meshes, allocate) {
+  const triangles = meshes.reduce((sum, mesh) => sum + mesh.triangles, 0);
+  const { words, texel } = yield* allocate(TRIANGLE_TEXELS * triangles);
+  let at = 0;
+  for (const mesh of meshes) {
+    yield* copy(mesh, words, at);
+    mesh.texel = texel + at / 4;
+    mesh.words = words.subarray(at, (at += TRIANGLE_WORDS * mesh.triangles));
+  }
+}
 
 /**
  * @param {Instances[]} groups Only a lone group may have sectors.
  * @param {number[]} origin
- * @param {(bytes: number) => ArrayBuffer} allocate It may be longer, and need not be blank.
+ * @param {Allocate} allocate
  * @returns {Job<PackedTile>}
  */
-export function* pack(groups, origin, allocate = (bytes) => new ArrayBuffer(bytes)) {
-  /** @type {Uses} */
-  const uses = new Map();
-  let instances = 0;
+export function* pack(groups, origin, allocate) {
+  const census = new Census();
   for (const { meshes } of groups) {
-    count(meshes, uses);
-    instances += meshes.length;
-    yield;
+    for (let at = 0; at < meshes.length; at += STEP) {
+      if (census.add(meshes, at, Math.min(at + STEP, meshes.length))) yield;
+    }
   }
+  const { meshlets, own, instances, oneSided } = census;
   let bits = MOST_BITS;
-  while (meshletsOf(uses, bits) * 2 ** bits > MOST_PADDING * meshletsOf(uses, 0)) bits--;
-  const sectored = groups[0]?.sectors.length ? groups[0] : null;
-  const ends = [meshletsOf(uses, bits)];
-  for (let sector = 0; sectored && sector < SECTORS; sector++) {
-    ends.push(ends[sector] + copySector(sectored, bits, sector, null, 0));
-  }
-  let texel = Math.ceil(ends[ends.length - 1] / 2);
-  let texels = texel + 4 * instances;
-  for (const [mesh, use] of uses) {
-    use.texel = texels;
-    texels += (TRIANGLE_WORDS / 4) * mesh.triangles;
-  }
-  if (texels > WIDTH ** 2) throw new Error('it has too many triangles');
-  const [width, height] = [Math.min(texels || 1, WIDTH), Math.ceil(texels / WIDTH) || 1];
-  const buffer = allocate(16 * width * height);
-  const words = new Uint32Array(buffer, 0, 4 * width * height);
-
-  const out = { words, floats: new Float32Array(buffer, 0, words.length), uses, bits, meshlet: 0 };
-  let pause = STEP;
-  for (const group of groups) {
-    for (let at = 0; at < group.meshes.length; at++, texel += 4) {
-      writeInstance(out, group, at, texel, origin);
-      if (out.meshlet + texel < pause) continue;
-      pause = out.meshlet + texel + STEP;
-      yield;
-    }
-  }
-  for (let sector = 0; sectored && sector < SECTORS; sector++) {
-    copySector(sectored, bits, sector, words, ends[sector]);
+  while (meshlets[bits] * 2 ** bits > MOST_PADDING * meshlets[0]) bits--;
+  const lengths = [meshlets[bits]];
+  for (let sector = 0; groups[0]?.sectors.length && sector < SECTORS; sector++) {
+    lengths.push(copySector(groups[0], bits, sector, null, 0));
     yield;
   }
-  let oneSided = false;
-  for (const [mesh, use] of uses) {
-    oneSided ||= mesh.oneSided;
-    for (let at = 0; at < TRIANGLE_WORDS * mesh.triangles; at += COPY_STEP) {
-      const end = Math.min(at + COPY_STEP, TRIANGLE_WORDS * mesh.triangles);
-      words.set(mesh.words.subarray(at, end), 4 * use.texel + at);
-      yield;
+  let listTexels = 0;
+  const starts = lengths.map((length) => (listTexels += (length + 1) >> 1) - ((length + 1) >> 1));
+  const firstMesh = listTexels + 4 * instances;
+  const { words, texel } = yield* allocate(firstMesh + census.ownTexels);
+
+  const writer = new Writer(words, texel, { bits, own, origin }, listTexels, firstMesh);
+  for (const group of groups) {
+    for (let at = 0; at < group.meshes.length; at++) if (writer.add(group, at)) yield;
+  }
+  for (let list = 1; list < lengths.length; list++) {
+    copySector(groups[0], bits, list - 1, words, 4 * starts[list]);
+    yield;
+  }
+  for (const [mesh, at] of own) yield* copy(mesh, words, 4 * (firstMesh + at));
+  const lists = lengths.map((length, list) => {
+    return { texel: texel + starts[list], triangles: length * 2 ** bits };
+  });
+  return { origin, bits, lists, oneSided };
+}
+
+/** What a tile's instances need room for. */
+class Census {
+  instances = 0;
+  /** How many there would be, for each number of bits. */
+  meshlets = new Float64Array(MOST_BITS + 1);
+  /** @type {Map<PackedMesh, number>} Where each mesh that is not shared lies, among the others. */
+  own = new Map();
+  ownTexels = 0;
+  oneSided = false;
+
+  /**
+   * Tells whether it is time for a pause.
+   * @param {PackedMesh[]} meshes
+   * @param {number} from
+   * @param {number} to
+   */
+  add(meshes, from, to) {
+    for (let at = from; at < to; at++) {
+      const mesh = meshes[at];
+      for (let bits = 0; bits <= MOST_BITS; bits++) this.meshlets[bits] += meshletsOf(mesh, bits);
+      this.oneSided ||= mesh.oneSided;
+      if (mesh.texel >= 0 || this.own.has(mesh)) continue;
+      this.own.set(mesh, this.ownTexels);
+      this.ownTexels += TRIANGLE_TEXELS * mesh.triangles;
     }
-  }
-  const table = new DataTexture(words, width, height, RGBAIntegerFormat, UnsignedIntType);
-  table.needsUpdate = true;
-  const starts = [0, ...ends.map((end) => 3 * end * 2 ** bits)];
-  return { table, buffer, origin, bits, starts, oneSided };
-}
-
-/**
- * Changes the colour of the instance that a tile draws first.
- * @param {PackedTile} tile
- * @param {number} color
- */
-export function paint({ table }, color) {
-  const words = /** @type {Uint32Array} */ (table.image.data);
-  if (words[4 * words[1] + 13] === color) return;
-  words[4 * words[1] + 13] = color;
-  table.needsUpdate = true;
-}
-
-/**
- * @param {PackedMesh[]} meshes
- * @param {Uses} uses
- */
-function count(meshes, uses) {
-  for (let at = 0; at < meshes.length; at++) {
-    const use = uses.get(meshes[at]);
-    if (use) use.copies++;
-    else uses.set(meshes[at], { copies: 1, texel: 0 });
+    return (this.instances += to - from) % STEP < to - from;
   }
 }
 
+/** Writes instances and their meshlets. Its texels are counted from the start of the block. */
+class Writer {
+  #meshlet = 0;
+  #work = 0;
+
+  /**
+   * @param {Uint32Array} words
+   * @param {number} base The block's first texel in the table.
+   * @param {{ bits: number, own: Map<PackedMesh, number>, origin: number[] }} tile
+   * @param {number} firstInstance
+   * @param {number} firstMesh
+   */
+  constructor(words, base, { bits, own, origin }, firstInstance, firstMesh) {
+    this.words = words;
+    this.floats = new Float32Array(words.buffer, words.byteOffset, words.length);
+    this.base = base;
+    this.bits = bits;
+    this.own = own;
+    this.origin = Float64Array.from(origin);
+    this.instance = firstInstance;
+    this.firstMesh = firstMesh;
+  }
+
+  /**
+   * Tells whether it is time for a pause.
+   * @param {Instances} group
+   * @param {number} at
+   */
+  add({ meshes, matrices, names, colors }, at) {
+    const { words, floats, bits, base, origin } = this;
+    const to = 4 * this.instance;
+    for (let k = 0; k < 12; k++) {
+      floats[to + k] = matrices[12 * at + k] - ((k & 3) === 3 ? origin[k >> 2] : 0);
+    }
+    words[to + 12] = names[at] + 1;
+    words[to + 13] = colors.length ? colors[at] : WHITE;
+    const { triangles, texel } = meshes[at];
+    const first = texel >= 0 ? texel : base + this.firstMesh + Number(this.own.get(meshes[at]));
+    const flag = mirrors(floats, to) ? 1 << 31 : 0;
+    let word = 2 * this.#meshlet;
+    for (let done = 0; done < triangles; done += 1 << bits) {
+      const count = Math.min(triangles - done, 1 << bits);
+      words[word++] = flag | (count << 24) | (first + TRIANGLE_TEXELS * done);
+      words[word++] = base + this.instance;
+    }
+    this.#work += 4 + (word >> 1) - this.#meshlet;
+    this.#meshlet = word >> 1;
+    this.instance += 4;
+    if (this.#work < 8 * STEP) return false;
+    this.#work = 0;
+    return true;
+  }
+}
+
+/** @type {(mesh: PackedMesh, bits: number) => number} */
+const meshletsOf = ({ triangles }, bits) => (triangles + (1 << bits) - 1) >> bits;
+
 /**
- * @param {Uses} uses
- * @param {number} bits
+ * @param {PackedMesh} mesh
+ * @param {Uint32Array} words
+ * @param {number} to
+ * @returns {Job}
  */
-function meshletsOf(uses, bits) {
-  let sum = 0;
-  uses.forEach(({ copies }, { triangles }) => (sum += copies * Math.ceil(triangles / (1 << bits))));
-  return sum;
+function* copy(mesh, words, to) {
+  const length = TRIANGLE_WORDS * mesh.triangles;
+  for (let at = 0; at < length; at += COPY_STEP) {
+    words.set(mesh.words.subarray(at, Math.min(at + COPY_STEP, length)), to + at);
+    yield;
+  }
 }
 
 /**
- * With its meshlets.
- * @param {{ words: Uint32Array, floats: Float32Array, uses: Uses, bits: number, meshlet: number }} out
- * @param {Instances} group
- * @param {number} at
- * @param {number} texel
- * @param {number[]} origin
- */
-function writeInstance(out, { meshes, matrices, names, colors }, at, texel, origin) {
-  const { words, floats, bits } = out;
-  const to = 4 * texel;
-  for (let k = 0; k < 12; k++) {
-    floats[to + k] = matrices[12 * at + k] - ((k & 3) === 3 ? origin[k >> 2] : 0);
-  }
-  words[to + 12] = names[at] + 1;
-  words[to + 13] = colors.length ? colors[at] : WHITE;
-  const { triangles } = meshes[at];
-  const first = (out.uses.get(meshes[at])?.texel ?? 0) | (mirrors(floats, to) ? 1 << 31 : 0);
-  for (let done = 0; done < triangles; done += 1 << bits, out.meshlet++) {
-    const corner = first + (TRIANGLE_WORDS / 4) * done;
-    words[2 * out.meshlet] = corner | (Math.min(triangles - done, 1 << bits) << 24);
-    words[2 * out.meshlet + 1] = texel;
-  }
-}
-
-/**
- * Counts the meshlets that show from a sector, and copies them to the meshlet `to`.
+ * Counts the meshlets that show from a sector, and copies them to the word `to`.
  * @param {Instances} group
  * @param {number} bits
  * @param {number} sector
@@ -170,9 +224,9 @@ function writeInstance(out, { meshes, matrices, names, colors }, at, texel, orig
 function copySector({ meshes, sectors }, bits, sector, words, to) {
   let copied = 0;
   for (let at = 0, from = 0; at < meshes.length; at++) {
-    const length = 2 * Math.ceil(meshes[at].triangles / (1 << bits));
+    const length = 2 * meshletsOf(meshes[at], bits);
     if ((sectors[at] >> sector) & 1) {
-      for (let k = 0; words && k < length; k++) words[2 * to + copied + k] = words[from + k];
+      for (let k = 0; words && k < length; k++) words[to + copied + k] = words[from + k];
       copied += length;
     }
     from += length;

@@ -5,19 +5,19 @@ const SLACK = 1.125; // A new buffer is this much too long, since an edited tile
 const MOST_WASTE = 1.25;
 
 export class Pool {
-  /** @type {ArrayBuffer[]} Oldest first. */
+  /** @type {ArrayBufferLike[]} Oldest first. */
   #spare = [];
   #bytes = 0;
 
   /** @param {number} bytes */
-  take = (bytes) => {
+  take(bytes) {
     const at = this.#spare.findIndex(({ byteLength }) => {
       return byteLength >= bytes && byteLength <= MOST_WASTE * bytes;
     });
     return at < 0 ? new ArrayBuffer(Math.ceil(SLACK * bytes)) : this.#remove(at);
-  };
+  }
 
-  /** @param {ArrayBuffer} buffer */
+  /** @param {ArrayBufferLike} buffer */
   give(buffer) {
     this.#spare.push(buffer);
     this.#bytes += buffer.byteLength;

@@ -1,40 +1,59 @@
 // A plane that reaches the true horizon: a disc that stays under the eye.
 
-import { Color } from 'three';
-import { wordOf } from '../srgb.js';
-import { paint } from './packing.js';
-import { TileMesh } from './tile-mesh.js';
+import { Color, Vector4 } from 'three';
+import { finished } from '../slices.js';
+import { plainMesh } from './meshes.js';
+import { pack } from './packing.js';
+import { Lease } from './store.js';
 
-/** @import { Vector3 } from 'three' */
+/**
+ * @import { Vector3 } from 'three'
+ * @import { Store } from './store.js'
+ * @import { Built } from './tiles.js'
+ */
 
-// Rings keep each triangle's depths alike. The last ends a tenth of a pixel under the horizon.
-const [RINGS, RING_RATIO, SIDES] = [7, 5, 8];
+// Rings keep each triangle's depths alike. The first is one far plane wide, and from five far planes
+// up the last still ends within a tenth of a pixel of the horizon.
+const [RINGS, RING_RATIO, SIDES] = [8, 5, 8];
 
 export class Sea {
   /** @type {number | null} In the horizon's own frame. */
   height = null;
   color = new Color(0x1a404d);
   opacity = 1;
-  /** @type {TileMesh | null} */
-  #mesh = null;
+  paint = new Vector4();
+  /** @type {Built | null} */
+  #disc = null;
+  #zero = 0;
 
   /**
-   * Its mesh under an eye, or null if there is no sea or the eye is below it.
-   * @param {Vector3} eye In the tiles' frame, as are the others.
-   * @param {number} zero The height of that frame's origin.
-   * @param {number} far
+   * @param {Store} store
+   * @param {{ distance: number, origin: number[] }} file
    */
-  meshUnder(eye, zero, far) {
-    if (this.height === null || eye.z <= this.height - zero) return null;
-    const mesh = (this.#mesh ??= TileMesh.plain(disc()));
-    const radius = Math.max(far, eye.z - this.height + zero);
-    mesh.matrix.makeScale(radius, radius, radius).setPosition(eye.x, eye.y, this.height - zero);
-    paint(mesh.packed, wordOf(this.color.r, this.color.g, this.color.b, this.opacity));
-    return mesh;
+  open(store, { distance: size, origin }) {
+    const matrices = [size, 0, 0, 0, 0, size, 0, 0, 0, 0, size, 0];
+    const one = { meshes: [plainMesh(disc())], matrices, names: [-1], colors: [], sectors: [] };
+    const lease = new Lease(store);
+    this.#disc = { packed: finished(pack([one], [0, 0, 0], lease.allocate)), lease };
+    this.#zero = origin[2];
+    lease.publish();
   }
 
-  dispose() {
-    this.#mesh?.free();
+  /**
+   * Call it in each frame. It tells whether there is a sea, with the eye above it.
+   * @param {Vector3} eye In the tiles' frame.
+   */
+  update(eye) {
+    if (this.height === null) return false;
+    this.paint.set(this.color.r, this.color.g, this.color.b, this.opacity);
+    return eye.z > this.height - this.#zero;
+  }
+
+  /** @param {Vector3} eye */
+  under(eye) {
+    const built = /** @type {Built} */ (this.#disc);
+    built.packed.origin = [eye.x, eye.y, Number(this.height) - this.#zero];
+    return built;
   }
 }
 

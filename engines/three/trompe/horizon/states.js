@@ -15,7 +15,6 @@ import {
 
 /**
  * @import { Material, Texture } from 'three'
- * @import { TileMesh } from './tile-mesh.js'
  *
  * @typedef {object} Variant
  * @property {string} name
@@ -25,18 +24,18 @@ import {
  * @property {number} nearness For the screen's shader: its depth, from 0 at the far plane.
  * @property {object} state Properties of the material.
  *
- * @typedef {ReturnType<typeof initialValues> & Record<TextureName, Texture>} Values
- * @typedef {'names' | 'table' | 'sharedColor' | 'sharedEmission' | 'ownColor' | 'ownEmission'} TextureName
+ * @typedef {ReturnType<typeof initialValues> & { tiles: Float32Array } & Record<TextureName, Texture>} Values
+ * @typedef {'names' | 'table' | 'colors' | 'emissions'} TextureName
  * @typedef {{ [Name in keyof Values]: { value: Values[Name] } }} Uniforms
  *
- * @typedef {object} Materials What a renderer's backend makes for one horizon.
+ * @typedef {ReturnType<typeof surfaces>} Surfaces
+ *
+ * @typedef {object} Shaders What a renderer's backend makes for one horizon.
  * @property {Uniforms} uniforms All its materials read them, just before each draw.
- * @property {(variant: Variant, mesh: TileMesh, turn: number) => Material} materialFor
- *   `turn` changes between two draws that need different uniforms.
- * @property {() => void} dispose
+ * @property {(variant: Variant) => Material} materialOf A new one.
  */
 
-/** Texels from one pixel to the next. Past the second halving of a page, its charts would mix. */
+/** Texels from one pixel to the next. With more, a page's charts would mix. */
 export const LARGEST_STEP = 4;
 
 /**
@@ -50,12 +49,13 @@ export function initialValues() {
     start: 1,
     far: 1,
     haze: 0,
-    emissionScale: 1,
     clipZ: new Vector2(),
     fog: new Vector3(),
-    draw: new Vector4(),
-    /** What is added to a tile's positions, and the `bits` of its meshlets. */
-    tile: new Vector4(),
+    /** Of a Run: its `start` and `cut`, and its palette's `emissionScale` and layer. */
+    run: new Vector4(),
+    paint: new Vector4(),
+    /** Its rectangle. */
+    sharedPage: new Vector4(),
     color: new Color(),
     hazeColor: new Color(),
   };
@@ -98,6 +98,8 @@ function surfaces(shader) {
 
 export const PLAIN = surfaces('plain');
 export const LIT = surfaces('lit');
+/** For the lit look's first frames. It has one shader fewer to compile at once. */
+export const STAND_IN = { ...PLAIN, opaque: PLAIN.discarding };
 export const BEACON = variant('beacon', {
   transparent: true,
   depthWrite: false,

@@ -7,36 +7,45 @@ import { Parts } from '../parts/parts.js';
 import { LOADING_SLICE, inSlices, nextTask } from '../slices.js';
 import { viewerOf } from '../viewers.js';
 import { Builder, IN_VIEW } from './builder.js';
-import { Lens } from './lens.js';
 import { Names } from './names.js';
+import { share } from './packing.js';
+import { Page } from './pages.js';
 import { Selection } from './selection.js';
-import { paletteOf, rootsOf } from './tiles.js';
+import { LIT, PLAIN, STAND_IN } from './states.js';
+import { Lease, Store } from './store.js';
+import { copiedMeshesOf, rootsOf } from './tiles.js';
+import { View } from './view.js';
+import { WarmUp } from './warm-up.js';
 
 /**
  * @import { Camera } from 'three'
+ * @import { Renderer } from '../backend.js'
  * @import { DrawList } from './draw-list.js'
  * @import { HorizonData } from './file.js'
  * @import { Look } from './look.js'
  * @import { Sea } from './sea.js'
- * @typedef {PerspectiveCamera & { cameras?: PerspectiveCamera[] }} AnyCamera
+ * @import { Palette, Tile } from './tiles.js'
+ * @import { AnyCamera } from './view.js'
  */
 
-const SLICE = 0.4; // Milliseconds of building in a frame.
+const SLICE = 0.6; // Milliseconds from the start of a frame's selection to the end of its building.
 const URGENT_SLICE = 1.5; // The same while a baked tile in view is missing.
+const PATIENCE = 60; // Milliseconds. A stream of edits would otherwise have tiles chosen in most frames.
 const UPLOAD_RATE = 1 << 20; // Bytes for each of those milliseconds. The driver's time is not seen here.
 
 export class TileSet {
-  /** @type {WeakMap<Camera, Selection>} */
-  #selections = new WeakMap();
-  /** @type {Lens[]} */
-  #lenses = [];
+  /** @type {WeakMap<Camera, View>} */
+  #views = new WeakMap();
   /** @type {Selection | null} That of the last camera. */
   #latest = null;
+  /** @type {Renderer | null} That of the last frame. */
+  #renderer = null;
+  /** @type {Tile[]} */
+  #roots = [];
   #disposed = false;
-  #roots;
-  #palettes;
   #overlap;
   #builder;
+  #warmUp;
   #look;
   #sea;
   #drawList;
@@ -44,27 +53,38 @@ export class TileSet {
   /**
    * @param {HorizonData} data
    * @param {HorizonData} kit
-   * @param {{ look: Look, sea: Sea, drawList: DrawList }} view
+   * @param {{ look: Look, sea: Sea, drawList: DrawList }} shown
    */
   constructor(data, kit, { look, sea, drawList }) {
     this.#look = look;
     this.#sea = sea;
     this.#drawList = drawList;
-    this.#palettes = [...new Set([data, kit])].map(paletteOf);
-    this.#roots = rootsOf(data, this.#palettes[0]);
     // Simplified ground may lie a little above the real one, and would show the sky beneath it.
     this.#overlap = MathUtils.clamp(0.05 * data.error, 0.01, 0.4);
-    this.#builder = new Builder(look.backend);
+    const files = [...new Set([data, kit])];
+    this.store = new Store(look.backend, files);
+    this.#builder = new Builder(this.store);
     this.names = new Names(data.names);
     this.parts = new Parts(this.#builder, data.distance);
-    this.isEmpty = this.#roots.length === 0;
+    this.isEmpty = data.tile_from.length === 0;
+    const palettes = files.map((file) => {
+      return { lease: new Lease(this.store), emissionScale: file.emission_scale };
+    });
+    const leases = palettes.map(({ lease }) => lease);
+    this.#warmUp = new WarmUp(look, leases, data.lit);
     const [x, y, z] = data.origin;
     drawList.position.set(x, z, -y);
-    this.ready = this.#open(data, kit);
+    drawList.updateMatrix();
+    drawList.onBegin = (renderer, scene, camera, view) => {
+      this.#renderer = renderer;
+      look.prepare(renderer, scene, view, this);
+      this.#warmUp.see(renderer, scene, camera);
+    };
+    this.ready = this.#open(files, palettes);
   }
 
   get pending() {
-    const lacksLight = this.#look.lit && this.#latest && !this.#drawList.warmUp.isLitReady;
+    const lacksLight = this.#look.lit && this.#latest && !this.#warmUp.isLitReady;
     const tiles = this.#latest ? this.#latest.missing + this.#latest.fading : 0;
     return this.parts.pending + tiles + (lacksLight ? 1 : 0);
   }
@@ -73,133 +93,120 @@ export class TileSet {
   async prepare(camera) {
     camera.updateWorldMatrix(true, false);
     this.#drawList.updateWorldMatrix(true, false);
-    // What is left of the warm-up is done in the next frame, which is expected to be whole.
-    this.#drawList.warmUp.isLitReady = true;
+    this.#warmUp.hurry(); // The next frame is expected to be whole.
     // A copy, since the game may go on moving its own.
     const viewer = new PerspectiveCamera().copy(camera, false);
-    const selection = new Selection(this.#builder);
+    const view = new View(new Selection(this.#builder));
+    view.aim(this.#drawList.matrixWorld, viewer, viewer, this.#overlap);
     while (!this.#disposed) {
-      this.#work(LOADING_SLICE);
-      this.#select(selection, viewer, viewer);
-      if (selection.lacking.length === 0 && this.parts.pending === 0) break;
+      this.#work(performance.now(), LOADING_SLICE);
+      this.#select(view, performance.now(), 0);
+      if (view.selection.lacking.length === 0 && this.parts.pending === 0) break;
       await nextTask();
     }
-    this.#selections.delete(camera);
+    this.#views.delete(camera);
   }
 
   /** @param {AnyCamera} camera */
   show(camera) {
-    const { names } = this;
-    const { lit, haze } = this.#look;
+    const now = performance.now();
     const viewer = viewerOf(camera);
-    let selection = this.#selections.get(viewer);
-    if (!selection) this.#selections.set(viewer, (selection = new Selection(this.#builder)));
+    let view = this.#views.get(viewer);
+    if (!view) this.#views.set(viewer, (view = new View(new Selection(this.#builder))));
+    const { selection } = view;
+    // A wall's picture has the viewer's tiles, in runs of its own.
+    if (viewer !== camera) view = new View(selection);
+    view.aim(this.#drawList.matrixWorld, viewer, camera, this.#overlap);
     if (viewer === camera) {
       this.#latest = selection;
-      this.#work(selection.missing > 0 && this.parts.pending === 0 ? URGENT_SLICE : SLICE);
+      this.#select(view, now, PATIENCE);
+    } else {
+      const start = this.#hasBeacons ? 0 : view.start;
+      selection.glance(this.parts.withRoots(this.#roots), view.lenses, start);
     }
-    const { cameras, start, beacons } = this.#select(selection, viewer, camera);
-    const lenses = this.#lenses;
-    const { near, far } = viewer;
-    const flat = !lit && haze === 0 && names.tinted + names.hidden === 0;
-    this.#drawList.show({
-      cameras,
-      near,
-      start,
-      far,
-      lenses,
-      beacons,
-      names: names.texture,
-      draws: selection.draws,
-      sea: this.#sea.meshUnder(lenses[0].eye, this.#drawList.position.y, far / lenses[0].scale),
+
+    const { names } = this;
+    const { lit, haze } = this.#look;
+    const cold = this.#warmUp.next();
+    view.refresh({
+      surfaces: !lit ? PLAIN : this.#warmUp.isLitReady ? LIT : STAND_IN,
+      flat: !lit && haze === 0 && names.tinted + names.hidden === 0,
+      beacons: this.#hasBeacons,
+      sea: this.#sea.update(view.lenses[0].eye) ? this.#sea : null,
+      seaHeight: this.#sea.height,
       seaIsClear: lit && this.#sea.opacity < 1,
-      skylineOnly: flat && !isSplit(lenses, far),
+      cold,
+      built: this.#builder.revision,
     });
+    this.#drawList.show(view);
+    const isUrgent = selection.missing > 0 && this.parts.pending === 0;
+    if (viewer === camera) this.#work(now, isUrgent ? URGENT_SLICE : SLICE);
   }
 
   dispose() {
     this.#disposed = true;
-    this.#latest = null;
-    for (const each of [this.names.texture, this.parts, this.#builder]) each.dispose();
-    for (const { sharedPage } of this.#palettes) sharedPage?.release(this);
+    this.#latest = this.#renderer = null;
+    this.#drawList.onBegin = () => {};
+    const owned = [this.names.texture, this.parts, this.#builder, this.#warmUp, this.store];
+    for (const each of owned) each.dispose();
+  }
+
+  get #hasBeacons() {
+    return this.names.tinted > 0 && !this.#look.lit;
   }
 
   /**
-   * @param {HorizonData} data
-   * @param {HorizonData} kit
+   * @param {HorizonData[]} files The level's, and the kit's if that is another.
+   * @param {Palette[]} palettes One for each.
    */
-  async #open(data, kit) {
-    const palettes = this.#palettes;
-    await Promise.all(palettes.map(({ sharedPage }) => sharedPage?.hold(this)));
+  async #open(files, palettes) {
+    const [data, last] = [files[0], files.length - 1];
+    const pages = files.map(({ pages, shared_page: at }) => pages[at] && new Page(pages[at]));
+    const loading = Promise.all(pages.map((page) => page?.load(this.store.pages.layout)));
+    const copied = await inSlices(copiedMeshesOf(data));
+    const kit = await inSlices(Kit.of(files[last]));
+    const shared = new Lease(this.store);
+    await inSlices(share([...copied.values(), ...kit.meshes], shared.allocate));
+    shared.publish();
+    this.#sea.open(this.store, data);
+    await inSlices(this.names.index());
+    await loading;
+    for (const [at, page] of pages.entries())
+      if (page) await inSlices(palettes[at].lease.add(page));
+    this.#roots = rootsOf(data, palettes[0], copied);
+    // Blended tiles take their alpha from it in every look.
+    if (this.#roots.some(({ blended }) => blended)) palettes[0].lease.publish();
     // The roots come first, so that something can always stand in.
-    while (!this.#disposed && this.#roots.some(({ mesh }) => !mesh)) {
+    while (!this.#disposed && this.#roots.some(({ built }) => !built)) {
       for (const root of this.#roots) this.#builder.want(root, IN_VIEW);
-      this.#work(LOADING_SLICE);
+      this.#work(performance.now(), LOADING_SLICE);
       await nextTask();
     }
-    const models = await inSlices(Kit.of(kit));
-    if (this.#disposed) return;
-    await inSlices(this.names.index());
-    this.parts.open(this.names, models, palettes[palettes.length - 1], data.origin);
-    this.#drawList.warmUp.start(palettes, data.lit);
-  }
-
-  /** @param {number} milliseconds */
-  #work(milliseconds) {
-    const builder = this.#builder;
-    if (this.parts.isIdle && builder.isIdle) return;
-    const now = performance.now();
-    // Reading parts must leave time for tiles, or a long stream of them would never show.
-    this.parts.work(now + milliseconds / (builder.isIdle ? 1 : 2));
-    builder.renderer = this.#drawList.renderer;
-    builder.work(now + milliseconds, milliseconds * UPLOAD_RATE);
+    if (!this.#disposed) this.parts.open(this.names, kit, palettes[last], data.origin);
   }
 
   /**
-   * @param {Selection} selection
-   * @param {PerspectiveCamera} viewer
-   * @param {AnyCamera} camera Another, for a wall's picture.
+   * @param {number} since
+   * @param {number} milliseconds
    */
-  #select(selection, viewer, camera) {
-    const cameras = camera.cameras?.length ? camera.cameras : [camera];
-    const lenses = this.#lenses;
-    lenses.length = cameras.length;
-    for (let at = 0; at < cameras.length; at++) {
-      const each = cameras[at];
-      (lenses[at] ??= new Lens()).set(
-        this.#drawList.matrixWorld,
-        each === camera ? viewer : each,
-        each,
-      );
-    }
-    const { near, far } = viewer;
-    // The real geometry's last stretch may also round to the farthest depth.
-    const start = far * (1 - MathUtils.clamp(far / near / 2 ** 22, this.#overlap, 0.5));
-    const beacons = this.names.tinted > 0 && !this.#look.lit;
-    const roots = this.parts.withRoots(this.#roots);
-    if (viewer !== camera) {
-      selection.glance(roots, lenses, beacons ? 0 : start);
-    } else {
-      const now = performance.now();
-      this.#builder.begin(now);
-      selection.advance(roots, lenses, {
-        start: beacons ? 0 : start,
-        far,
-        now,
-        others: this.#sea.height === null ? 0 : 2,
-        revision: this.parts.edits + this.#builder.built,
-      });
-      this.parts.land(selection.lacking);
-    }
-    return { cameras, start, beacons };
+  #work(since, milliseconds) {
+    const builder = this.#builder;
+    if (this.parts.isIdle && builder.isIdle) return;
+    // Reading parts must leave time for tiles, or a long stream of them would never show.
+    this.parts.work(since + milliseconds / (builder.isIdle ? 1 : 2));
+    builder.work(since + milliseconds, milliseconds * UPLOAD_RATE, this.#renderer);
   }
-}
 
-/**
- * Whether an ArrayCamera's eyes are those of several players, and not of one head.
- * @param {Lens[]} lenses
- * @param {number} far
- */
-function isSplit(lenses, far) {
-  return lenses.some(({ eye, scale }) => scale * eye.distanceTo(lenses[0].eye) > far / 100);
+  /**
+   * @param {View} view
+   * @param {number} now
+   * @param {number} patience
+   */
+  #select({ selection, lenses, start: depth, far }, now, patience) {
+    const start = this.#hasBeacons ? 0 : depth;
+    const revision = this.parts.edits + this.#builder.revision;
+    if (selection.coast(lenses, start, now, revision, patience)) return;
+    selection.advance(this.parts.withRoots(this.#roots), lenses, { start, far, now, revision });
+    this.parts.land(selection.lacking);
+  }
 }

@@ -6,11 +6,12 @@ import { Page } from './pages.js';
 /**
  * @import { Job } from '../slices.js'
  * @import { PackedMesh } from './meshes.js'
- * @import { Instances } from './packing.js'
+ * @import { Instances, PackedTile } from './packing.js'
  * @import { HorizonData } from './file.js'
- * @import { TileMesh } from './tile-mesh.js'
+ * @import { Lease } from './store.js'
  *
- * @typedef {{ sharedPage: Page | null, emissionScale: number }} Palette What a file's tiles share.
+ * @typedef {{ lease: Lease, emissionScale: number }} Palette What a file's tiles share. It holds their page.
+ * @typedef {{ packed: PackedTile, lease: Lease }} Built
  */
 
 const BLENDED = 1;
@@ -28,10 +29,12 @@ export class Tile {
   page = null;
   /** Whether its contents are fixed. Only then is it built just to stand in for its children. */
   isBaked = true;
-  /** @type {TileMesh | null} */
-  mesh = null;
-  /** The number of the first edit that `mesh` does not show. */
+  /** @type {Built | null} */
+  built = null;
+  /** The number of the first edit that `built` does not show. */
   firstUnseenEdit = Infinity;
+  /** The builder's record: when it was asked for and is due, and its last pass and time of use. */
+  request = { askedAt: -Infinity, due: Infinity, need: 0, usedIn: 0, usedAt: -Infinity };
 
   /**
    * @param {Palette} palette
@@ -45,25 +48,17 @@ export class Tile {
 
 /**
  * @param {HorizonData} data
- * @returns {Palette}
- */
-export function paletteOf({ pages, shared_page: shared, emission_scale: emissionScale }) {
-  return { sharedPage: shared < 0 ? null : new Page(pages[shared]), emissionScale };
-}
-
-/**
- * @param {HorizonData} data
  * @param {Palette} palette
+ * @param {Map<number, PackedMesh>} copied
  */
-export function rootsOf(data, palette) {
-  const pages = data.pages.map((page) => new Page(page));
-  const copied = copiedMeshesOf(data);
+export function rootsOf(data, palette, copied) {
   const tiles = Array.from(data.tile_from, (from, index) => {
     const tile = new Tile(palette, () => instancesOf(data, index, copied));
     tile.box = [...data.tile_box.subarray(6 * index, 6 * index + 6)];
     tile.from = from;
     tile.blended = (data.tile_flags[index] & BLENDED) !== 0;
-    tile.page = pages[data.tile_page[index]] ?? null;
+    const page = data.pages[data.tile_page[index]];
+    tile.page = page ? new Page(page) : null;
     return tile;
   });
   let roots = tiles.length;
@@ -76,21 +71,24 @@ export function rootsOf(data, palette) {
 }
 
 /**
- * Room for each mesh that has several copies. Those are packed once, and the others with their tile.
+ * The meshes that have several copies. Those are packed once, and the others with their tile.
  * @param {HorizonData} data
- * @returns {Map<number, PackedMesh | null>}
+ * @returns {Job<Map<number, PackedMesh>>}
  */
-function copiedMeshesOf({ instance_mesh: meshes, mesh_ranges: ranges }) {
-  const [copies, copied] = [new Uint32Array(ranges.length / 4), new Map()];
-  for (let at = 0; at < meshes.length; at++)
-    if (++copies[meshes[at]] === 2) copied.set(meshes[at], null);
+export function* copiedMeshesOf(data) {
+  const [copies, copied] = [new Uint32Array(data.mesh_ranges.length / 4), new Map()];
+  for (let at = 0; at < data.instance_mesh.length; at++) {
+    const mesh = data.instance_mesh[at];
+    if (++copies[mesh] === 2) copied.set(mesh, yield* meshOf(data, mesh));
+    if (at % STEP === 0) yield;
+  }
   return copied;
 }
 
 /**
  * @param {HorizonData} data
  * @param {number} tile
- * @param {Map<number, PackedMesh | null>} copied
+ * @param {Map<number, PackedMesh>} copied
  * @returns {Job<Instances[]>}
  */
 function* instancesOf(data, tile, copied) {
@@ -100,7 +98,6 @@ function* instancesOf(data, tile, copied) {
     const mesh = data.instance_mesh[at];
     const packed = copied.get(mesh);
     meshes.push(packed ?? (yield* meshOf(data, mesh)));
-    if (packed === null) copied.set(mesh, meshes[at - first]);
     if (!packed || at % STEP === 0) yield;
   }
   const matrices = data.instance_matrix.subarray(12 * first);

@@ -1,42 +1,35 @@
 // Compiles the shaders and uploads the shared pages over the first frames, so that none of them
 // stalls, and nor does a later change of look. Until the lit look is ready, the flat one stands in.
 
+import { RunMesh } from './draw-list.js';
 import { LIT, PLAIN } from './states.js';
-import { NO_DRAW, TileMesh } from './tile-mesh.js';
 
 /**
  * @import { Camera, Scene } from 'three'
  * @import { Renderer } from '../backend.js'
  * @import { Look } from './look.js'
  * @import { Variant } from './states.js'
- * @import { Palette } from './tiles.js'
+ * @import { Lease } from './store.js'
  */
 
 const FRAME_UPLOAD = 2 << 20; // Bytes.
 
 export class WarmUp {
   isLitReady = false;
-  /** Drawn with a variant, it has the renderer do all but draw. */
-  mesh = TileMesh.plain([]);
   /** @type {Generator<Variant | void, void, void> | null} One step for each frame. */
-  #steps = null;
+  #steps;
   /** @type {{ renderer: Renderer, scene: Scene, camera: Camera, toCanvas: boolean } | null} */
   #seen = null;
-  #look;
-
-  /** @param {Look} look */
-  constructor(look) {
-    this.#look = look;
-    this.mesh.geometry = look.geometry;
-    this.mesh.range.count = NO_DRAW;
-  }
+  #pages;
 
   /**
-   * @param {Palette[]} palettes
+   * @param {Look} look
+   * @param {Lease[]} pages The shared ones.
    * @param {boolean} hasColor
    */
-  start(palettes, hasColor) {
-    this.#steps = this.#warm(palettes, hasColor);
+  constructor(look, pages, hasColor) {
+    this.#pages = pages;
+    this.#steps = this.#warm(look, hasColor);
   }
 
   /**
@@ -51,36 +44,49 @@ export class WarmUp {
     this.#seen = { renderer, scene, camera, toCanvas: !target || target.isXRRenderTarget };
   }
 
-  /** The variant to draw `mesh` with in this frame, if any. */
+  /** The variant to draw nothing with in this frame, if any. The renderer then does all but draw. */
   next() {
     const step = this.#seen && this.#steps?.next();
     if (step?.done) this.#steps = this.#seen = null;
-    return step?.value;
+    return step?.value ?? null;
+  }
+
+  /** Leaves what the lit look still lacks to the next frame. */
+  hurry() {
+    for (const lease of this.#pages) lease.publish();
+    this.isLitReady = true;
   }
 
   dispose() {
     this.#steps?.return();
     this.#steps = this.#seen = null;
-    this.mesh.free();
   }
 
   /**
-   * @param {Palette[]} palettes
+   * @param {Look} look
    * @param {boolean} hasColor
    */
-  *#warm(palettes, hasColor) {
-    const { backend, materials, lit } = this.#look;
-    for (const surfaces of !hasColor ? [PLAIN] : lit ? [LIT, PLAIN] : [PLAIN, LIT]) {
-      const pages = surfaces === LIT ? palettes.map(({ sharedPage }) => sharedPage) : [];
-      for (const texture of pages.flatMap((page) => page?.textures ?? [])) {
-        while (backend.upload(this.#seen?.renderer, texture, FRAME_UPLOAD)) yield;
-      }
+  *#warm(look, hasColor) {
+    for (const surfaces of !hasColor ? [PLAIN] : look.lit ? [LIT, PLAIN] : [PLAIN, LIT]) {
+      if (surfaces === LIT) yield* this.#upload();
       for (const variant of [surfaces.discarding, surfaces.opaque]) {
-        this.mesh.material = materials.materialFor(variant, this.mesh, 0);
-        if (this.#seen) yield* backend.compile(this.mesh, this.#seen);
+        const mesh = new RunMesh(look.geometry, look.materialFor(variant, 0));
+        if (this.#seen) yield* look.backend.compile(mesh, this.#seen);
         yield variant;
       }
-      this.isLitReady ||= surfaces === LIT;
+      if (surfaces === LIT) this.hurry();
+    }
+  }
+
+  *#upload() {
+    let sent = 0;
+    for (const lease of this.#pages) {
+      for (const bytes of lease.upload(this.#seen?.renderer)) {
+        if ((sent += bytes) < FRAME_UPLOAD) continue;
+        sent = 0;
+        yield;
+        if (this.isLitReady) return;
+      }
     }
   }
 }

@@ -3,18 +3,17 @@
 import { WebGPUCoordinateSystem } from 'three/webgpu';
 
 /**
- * @import { Camera, DataTexture, Scene, WebGPURenderer } from 'three/webgpu'
- * @import { RenderItem } from '../horizon/backdrops.js'
+ * @import { Camera, Scene, WebGPURenderer } from 'three/webgpu'
+ * @import { RenderList } from '../horizon/backdrops.js'
  */
 
 export * from './capture.js';
 export * from './horizon-materials.js';
+export * from './horizon-textures.js';
 export * from './projected-material.js';
 
-/** The renderer makes each of the horizon's draws itself. */
-export const drawRest = null;
-/** @type {WeakSet<DataTexture>} */
-const uploaded = new WeakSet();
+/** The renderer has no draw but that of a mesh. */
+export const fillDepth = null;
 
 /** @param {object} renderer */
 export function check(renderer) {
@@ -32,29 +31,29 @@ export function clipZ({ reversedDepthBuffer, coordinateSystem }) {
  * @param {any} renderer
  * @param {Scene} scene
  * @param {Camera} camera
- * @returns {RenderItem[]}
+ * @returns {RenderList | null}
  */
-export function opaqueDraws(renderer, scene, camera) {
-  return renderer._renderLists?.get(scene, camera, renderer.lighting).opaque ?? [];
+export function renderList(renderer, scene, camera) {
+  return renderer._renderLists?.get(scene, camera, renderer.lighting) ?? null;
 }
+
+/** @type {(renderer: any, scene: Scene, camera: Camera, list: any, at: number) => void} */
+export const drawItem = (renderer, scene, camera, { opaque, lightsNode }, at) => {
+  const { object, geometry, material, group, clippingContext } = opaque[at];
+  renderer.renderObject(
+    object,
+    scene,
+    camera,
+    geometry,
+    material,
+    group,
+    lightsNode,
+    clippingContext,
+  );
+};
 
 /** Uniform nodes are read at every draw. */
 export function prepare() {}
-
-/**
- * Whole, since the renderer has no way to write a part of a texture.
- * @param {WebGPURenderer} renderer
- * @param {DataTexture} texture
- */
-export function upload(renderer, texture) {
-  if (uploaded.has(texture)) return 0;
-  uploaded.add(texture);
-  renderer.initTexture(texture);
-  return texture.image.data?.byteLength ?? 0;
-}
-
-/** The renderer uploads what a draw still lacks. */
-export function finishUploads() {}
 
 /** The renderer compiles a shader when it first draws with it. */
 export function* compile() {}

@@ -1,7 +1,12 @@
 // webgl/horizon-materials.js, in TSL. WebGPURenderer mixes fog in linear light, and so do these.
 
-import { MeshLambertNodeMaterial, MeshStandardNodeMaterial, NodeMaterial } from 'three/webgpu';
-import { OWN_PAGE } from '../horizon/meshes.js';
+import {
+  MeshLambertNodeMaterial,
+  MeshStandardNodeMaterial,
+  NodeMaterial,
+  REVISION,
+} from 'three/webgpu';
+import { RUN_TILES, TILE_VECTORS } from '../horizon/run.js';
 import { LARGEST_STEP, SIGN_BIAS, initialValues } from '../horizon/states.js';
 import { transmittance } from './fog.js';
 import { givePosition, pulled } from './pulling.js';
@@ -9,35 +14,33 @@ import { TSL } from './tsl.js';
 
 /**
  * @import { BufferGeometry, Material, Texture } from 'three/webgpu'
- * @import { Materials, TextureName, Variant } from '../horizon/states.js'
- * @import { TileMesh } from '../horizon/tile-mesh.js'
+ * @import { Shaders, TextureName, Variant } from '../horizon/states.js'
  * @import { Node } from './tsl.js'
  */
 
 const { cameraProjectionMatrix, depth, float, frontFacing, mix, modelViewMatrix, normalFlat } = TSL;
 const { output, positionLocal, positionView, screenCoordinate, smoothstep, texture } = TSL;
-const { uniform, vec2, vec4, vertexIndex } = TSL;
+const { buffer, uniform, vec2, vec4, vertexIndex } = TSL;
 
 /**
  * @param {'standard' | 'lambert'} shading
  * @param {Record<TextureName, Texture>} blanks
  * @param {BufferGeometry} geometry
- * @returns {Materials}
+ * @returns {Shaders}
  */
-export function horizonMaterials(shading, blanks, geometry) {
+export function horizonShaders(shading, blanks, geometry) {
   givePosition(geometry);
   /** @type {Node} */
   const uniforms = Object.fromEntries([
     ...Object.entries(initialValues()).map(([name, value]) => [name, uniform(value)]),
     ...Object.entries(blanks).map(([name, blank]) => [name, texture(blank)]),
   ]);
+  const vectors = TILE_VECTORS * RUN_TILES;
+  uniforms.tiles = buffer(new Float32Array(4 * vectors), 'vec4', vectors);
   const graph = graphOf(uniforms);
   const Lit = shading === 'lambert' ? MeshLambertNodeMaterial : MeshStandardNodeMaterial;
   /** @type {Map<Variant, () => Material>} */
   const makers = new Map();
-  // Each mesh has its own, since only a material's disposal frees what the renderer keeps for a draw.
-  /** @type {WeakMap<TileMesh, Map<Variant, Material>>} */
-  const owned = new WeakMap();
 
   /** @param {Variant} variant */
   function makerOf(variant) {
@@ -78,23 +81,11 @@ export function horizonMaterials(shading, blanks, geometry) {
 
   return {
     uniforms,
-    materialFor(variant, mesh) {
-      let own = owned.get(mesh);
-      if (!own) {
-        const made = (own = new Map());
-        owned.set(mesh, made);
-        /** @type {Node} */ (mesh).addEventListener('freed', () => {
-          for (const material of made.values()) material.dispose();
-        });
-      }
-      if (!own.has(variant)) {
-        const make = makers.get(variant) ?? makerOf(variant);
-        makers.set(variant, make);
-        own.set(variant, make());
-      }
-      return /** @type {Material} */ (own.get(variant));
+    materialOf(variant) {
+      const make = makers.get(variant) ?? makerOf(variant);
+      makers.set(variant, make);
+      return make();
     },
-    dispose() {},
   };
 }
 
@@ -104,10 +95,10 @@ export function horizonMaterials(shading, blanks, geometry) {
  * @returns {(variant: Variant) => Node}
  */
 function graphOf(uniforms) {
-  const { far, haze, color, hazeColor, clipZ, fog, draw } = uniforms;
+  const { far, haze, color, hazeColor, clipZ, fog, run } = uniforms;
   const vertex = pulled(uniforms);
   const unfogged = vertex.unfogged.toVarying();
-  const start = uniforms.start.mul(draw.z).mul(unfogged.mul(SIGN_BIAS).add(1));
+  const start = uniforms.start.mul(run.x).mul(unfogged.mul(SIGN_BIAS).add(1));
   const tint = vertex.tint.toVarying();
   const tinted = mix(color, tint.rgb, tint.a);
   const viewDepth = positionView.z.negate();
@@ -118,37 +109,32 @@ function graphOf(uniforms) {
   const unless = (hidden, clip) => mix(clip, vec4(2, 2, 2, 1), hidden.toFloat());
 
   const pageUv = vertex.uv.toVarying();
-  const { page: kind } = vertex;
-  const onPage = vec2(kind.greaterThan(0).toFloat(), kind.equal(OWN_PAGE).toFloat())
-    .toVarying()
-    .round();
-  /** @param {Node} page */
-  const sampled = (page) => {
-    const steps = [pageUv.dFdx(), pageUv.dFdy()].map((step) => {
-      return step.div(
-        step
-          .mul(vec2(page.size(0)))
-          .length()
-          .div(LARGEST_STEP)
-          .max(1),
-      );
-    });
-    return page.sample(pageUv).grad(...steps);
+  const layer = vertex.layer.toVarying().round().toInt();
+  const hasPage = vertex.hasPage.toVarying().round();
+  const size = vec2(uniforms.colors.size(0));
+  const steps = [pageUv.dFdx(), pageUv.dFdy()].map((step) => {
+    return step.div(step.mul(size).length().div(LARGEST_STEP).max(1));
+  });
+  const [across, up] = steps.map((step) => step.mul(size).length().max(1));
+  /** @type {(pages: Node, otherwise: number) => Node} */
+  const texelOf = (pages, otherwise) => {
+    const texel = pages.sample(pageUv).depth(layer);
+    // Earlier releases may take no gradients for an array texture.
+    const filtered =
+      parseInt(REVISION) >= 188 ? texel.grad(...steps) : texel.level(across.mul(up).log2().div(2));
+    return mix(vec4(otherwise), filtered, hasPage);
   };
-  /** @type {(shared: Node, own: Node, otherwise: number) => Node} */
-  const texelOf = (shared, own, otherwise) => {
-    return mix(vec4(otherwise), mix(sampled(shared), sampled(own), onPage.y), onPage.x);
-  };
-  const albedo = vertex.color.toVarying().mul(texelOf(uniforms.sharedColor, uniforms.ownColor, 1));
+  const albedo = vertex.color.toVarying().mul(texelOf(uniforms.colors, 1));
 
+  const span = vertex.span.toVarying().setInterpolation('flat');
   const dither = screenCoordinate.xy
     .dot(vec2(0.06711056, 0.00583715))
     .fract()
     .mul(52.9829189)
     .fract();
   const faces = vertex.oneSided.toVarying().lessThan(0.5).or(frontFacing);
-  const inShare = dither.greaterThanEqual(draw.x).and(dither.lessThan(draw.y));
-  const kept = inShare.and(faces).and(viewDepth.greaterThanEqual(draw.w.mul(far)));
+  const inShare = dither.greaterThanEqual(span.x).and(dither.lessThan(span.y));
+  const kept = inShare.and(faces).and(viewDepth.greaterThanEqual(run.y.mul(far)));
 
   const beyond = () => {
     const { xy, w } = cameraProjectionMatrix.mul(vec4(positionView, 1));
@@ -185,11 +171,11 @@ function graphOf(uniforms) {
     const turned = modelViewMatrix.mul(vec4(vertex.normal, 0)).xyz;
     const normal = turned.div(turned.length().max(1e-15)).toVarying();
     const own = vertex.emission.toVarying();
-    const glow = own.add(texelOf(uniforms.sharedEmission, uniforms.ownEmission, 0).rgb);
+    const glow = own.add(texelOf(uniforms.emissions, 0).rgb);
     return {
       unfogged,
       colorNode: albedo.rgb.mul(share.oneMinus()),
-      emissiveNode: mix(glow.mul(uniforms.emissionScale), tint.rgb, share),
+      emissiveNode: mix(glow.mul(run.z), tint.rgb, share),
       normalNode: mix(
         normalFlat,
         normal,

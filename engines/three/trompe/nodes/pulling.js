@@ -1,8 +1,10 @@
-// Reads a vertex from a tile's table, as horizon/packing.js and horizon/meshes.js lay it out.
+// Reads a vertex from the table, as run.js, packing.js and meshes.js in horizon/ lay it out.
 
 import { InstancedBufferAttribute } from 'three/webgpu';
 import { FULL_TINT, HIDDEN, NAMES_WIDTH, UNFOGGED } from '../horizon/names.js';
+import { OWN_PAGE } from '../horizon/meshes.js';
 import { WIDTH_BITS } from '../horizon/packing.js';
+import { RUN_TILES, TILE_VECTORS } from '../horizon/run.js';
 import { TSL } from './tsl.js';
 
 /**
@@ -10,7 +12,7 @@ import { TSL } from './tsl.js';
  * @import { Node } from './tsl.js'
  */
 
-const { ivec2, sRGBTransferEOTF, uint, uintBitsToFloat, vec2, vec3, vec4, vertexIndex } = TSL;
+const { ivec2, mix, sRGBTransferEOTF, uint, uintBitsToFloat, vec2, vec3, vec4, vertexIndex } = TSL;
 
 /**
  * TSL insists on a position attribute, and draws no more vertices than it counts. One point serves all.
@@ -38,17 +40,27 @@ function linearOf(word) {
  * Nodes for the vertex stage. They have no branch, in which a shared value might be declared.
  * @param {Node} uniforms
  */
-export function pulled({ table, tile, names }) {
+export function pulled({ table, tiles, names, run, paint, sharedPage }) {
   /** @param {Node} at */
   const fetched = (at) =>
     table.load(ivec2(field(at, 0, WIDTH_BITS), field(at, WIDTH_BITS, WIDTH_BITS)));
   /** @type {(second: Node, a: Node, b: Node) => Node} */
   const either = (second, a, b) => a.mul(uint(1).sub(second)).add(b.mul(second));
-  const [bits, triangle] = [tile.w.toUint(), vertexIndex.div(uint(3))];
-  const turn = vertexIndex.sub(triangle.mul(uint(3)));
+  const inRun = vertexIndex.div(uint(3));
+  const turn = vertexIndex.sub(inRun.mul(uint(3)));
+  let tile = uint(0);
+  for (let stride = (TILE_VECTORS * RUN_TILES) / 2; stride >= TILE_VECTORS; stride /= 2) {
+    const isPast = inRun.toFloat().greaterThanEqual(tiles.element(tile.add(uint(stride))).x);
+    tile = tile.add(isPast.toUint().mul(uint(stride))).toVar();
+  }
+  const [list, origin, ownPage] = [0, 1, 2].map((k) => tiles.element(tile.add(uint(k))).toVar());
+  const [bits, triangle] = [field(origin.w.toUint(), 0, 3), inRun.sub(list.x.toUint())];
   const meshlet = triangle.shiftRight(bits);
   const within = triangle.sub(meshlet.shiftLeft(bits));
-  const [pair, odd] = [fetched(meshlet.shiftRight(uint(1))), field(meshlet, 0, 1)];
+  const [pair, odd] = [
+    fetched(list.y.toUint().add(meshlet.shiftRight(uint(1)))),
+    field(meshlet, 0, 1),
+  ];
   const [head, record] = [either(odd, pair.x, pair.z), either(odd, pair.y, pair.w)];
   const mirrored = field(head, 31, 1);
   const isReal = within.lessThan(field(head, 24, 7));
@@ -67,16 +79,22 @@ export function pulled({ table, tile, names }) {
   const normal = bytes.sub(bytes.div(128).floor().mul(256));
   // By the matrix of cofactors, which is the inverse transpose but for its scale.
   const turned = [1, 2, 0].map((k) => rows[k].xyz.cross(rows[(k + 1) % 3].xyz).dot(normal));
+  const page = field(corner.w, 1, 2).toFloat();
+  const isOwn = page.equal(OWN_PAGE).toFloat();
+  const rectangle = mix(sharedPage, ownPage, isOwn);
+  const uv = vec2(field(surface.x, 0, 16).toFloat(), field(surface.x, 16, 16).toFloat()).div(65535);
   return {
-    position: vec3(...rows.map((row) => row.dot(own))).add(tile.xyz),
+    span: list.zw,
+    position: vec3(...rows.map((row) => row.dot(own))).add(origin.xyz),
     normal: vec3(...turned).mul(mirrored.toFloat().mul(-2).add(1)),
     hidden: isReal.not().or(strength.equal(HIDDEN)),
     tint: vec4(sRGBTransferEOTF(entry.rgb), strength.div(FULL_TINT)),
     unfogged: flags.greaterThanEqual(uint(UNFOGGED)).toFloat(),
     oneSided: field(corner.w, 0, 1).toFloat(),
-    page: field(corner.w, 1, 2).toFloat(),
-    uv: vec2(field(surface.x, 0, 16).toFloat(), field(surface.x, 16, 16).toFloat()).div(65535),
-    color: linearOf(surface.y).mul(linearOf(instance.y)),
+    hasPage: page.min(1),
+    layer: mix(run.w, origin.w.div(8).floor(), isOwn),
+    uv: rectangle.xy.add(rectangle.zw.mul(uv)),
+    color: linearOf(surface.y).mul(linearOf(instance.y)).mul(paint),
     emission: linearOf(surface.z).rgb,
   };
 }

@@ -25,6 +25,8 @@ const AGREEMENT = 0.25; // Of a model's size: by how much its LODs' bounds may b
 export class Kit {
   /** @type {Map<string, Model>} */
   models = new Map();
+  /** @type {PackedMesh[]} */
+  meshes = [];
 
   /**
    * @param {HorizonData} data
@@ -41,6 +43,7 @@ export class Kit {
         const [first, count] = data.mesh_ranges.subarray(4 * mesh);
         box.union(new Box3().setFromArray(data.vertices.subarray(3 * first, 3 * (first + count))));
       }
+      kit.meshes.push(...lods);
       shapes.push({ lods, distances, box, unfogged: false });
       yield;
     }

@@ -11,11 +11,11 @@ import {
 } from 'three';
 import { CORNER_WORDS, normalWord } from '../horizon/meshes.js';
 import { bounded } from '../horizon/validation.js';
-import { ignoresFog } from '../placements.js';
+import { ignoresFog, uvMatrixOf } from '../placements.js';
 import { LINEAR, wordOf } from '../srgb.js';
 
 /**
- * @import { BufferGeometry, Texture } from 'three'
+ * @import { BufferGeometry, Matrix3, Texture } from 'three'
  * @import { Job } from '../slices.js'
  * @import { Shape } from './kit.js'
  * @typedef {ReturnType<typeof copyOf>} Section
@@ -58,7 +58,7 @@ export function copyOf({ attributes, index }, { start, count, material }, copied
   /** @param {Texture | undefined} texture */
   const mapped = (texture) => {
     const uv = texture && attributes[`uv${texture.channel || ''}`];
-    return uv ? { uv: own(uv), texture } : null;
+    return uv ? { uv: own(uv), texture, matrix: uvMatrixOf(texture) } : null;
   };
   return {
     start,
@@ -130,21 +130,21 @@ export function* shapeOf(section, emissionScale) {
     }
   }
   if (to && !bounded([...box.min, ...box.max])) throw new Error('a position is not a number');
-  const lods = [{ words, triangles: to / CORNER_WORDS / 3, oneSided }];
+  const lods = [{ words, triangles: to / CORNER_WORDS / 3, oneSided, texel: -1 }];
   return { lods, distances: [0], box, unfogged: section.unfogged };
 }
 
 /**
  * Writes a triangle's mean texel into `mean`, in linear light. An unreadable texture leaves it be.
- * @param {{ uv: any, texture: Texture }} map
+ * @param {{ uv: any, texture: Texture, matrix: Matrix3 }} map
  * @param {number[]} corners
  * @param {number[]} mean
  */
-function sample({ uv, texture }, [a, b, c], mean) {
+function sample({ uv, texture, matrix }, [a, b, c], mean) {
   const picture = pictureOf(texture);
   if (!picture) return;
   const { texels, width, height } = picture;
-  const [m, srgb] = [texture.matrix.elements, texture.colorSpace === SRGBColorSpace];
+  const [m, srgb] = [matrix.elements, texture.colorSpace === SRGBColorSpace];
   mean.fill(0);
   for (const [second, third] of SAMPLES) {
     const first = 1 - second - third;
@@ -174,7 +174,6 @@ const wrapped = (place, wrap, size) => {
 function pictureOf(texture) {
   let entry = pictures.get(texture);
   if (entry?.version !== texture.version) {
-    if (texture.matrixAutoUpdate) texture.updateMatrix();
     pictures.set(texture, (entry = { version: texture.version, picture: read(texture) }));
   }
   return entry.picture;

@@ -26,13 +26,15 @@ import { itemsOf, piecesOf } from './reading.js';
  * @typedef {{ batches: Batch[], names: number[] }} Placed
  */
 
+const MOST_FALLBACKS = 3; // Of a key's edits that were replaced before they were read.
+
 export class Parts {
   isUsed = false;
   /** How many edits have reached the tiles. */
   edits = 0;
   /** @type {Opened | null} */
   #opened = null;
-  /** @type {Map<unknown, Job>} In order of arrival. A key's newer edit replaces its older. */
+  /** @type {Map<unknown, Job<boolean>[]>} In order of arrival. A key's last edit that can be read wins. */
   #queue = new Map();
   /** @type {Map<unknown, Placed>} */
   #placed = new Map();
@@ -58,8 +60,7 @@ export class Parts {
    */
   open(names, kit, palette, [x, y, z]) {
     const toTiles = new Matrix4().set(1, 0, 0, -x, 0, 0, -1, -y, 0, 1, 0, -z, 0, 0, 0, 1);
-    // A copy, since tiles that share a palette are drawn relative to one another.
-    const tree = new Quadtree({ ...palette }, this.#far, this.#builder);
+    const tree = new Quadtree(palette, this.#far, this.#builder);
     this.#opened = { names, kit, tree, toTiles, emissionScale: palette.emissionScale };
   }
 
@@ -87,7 +88,11 @@ export class Parts {
     this.isUsed = true;
     try {
       const items = itemsOf(part, transform, horizon, /** @type {Opened} */ (this.#opened).kit);
-      this.#queue.set(idOf(key), this.#edit(key, items));
+      const id = idOf(key);
+      const earlier = this.#queue.get(id)?.slice(-MOST_FALLBACKS) ?? [];
+      // To the back, or a key that is set in every frame would hold up the others.
+      this.#queue.delete(id);
+      this.#queue.set(id, [...earlier, this.#edit(key, items)]);
     } catch (cause) {
       refuse(key, cause);
     }
@@ -98,7 +103,7 @@ export class Parts {
     const id = idOf(key);
     const wasQueued = this.#queue.delete(id);
     const wasBaked = typeof key === 'string' && this.#opened?.names.hide(key);
-    if (this.#placed.has(id)) this.#queue.set(id, this.#edit(key, null));
+    if (this.#placed.has(id)) this.#queue.set(id, [this.#edit(key, null)]);
     else if (!wasQueued && !wasBaked && typeof key === 'string') {
       console.warn(`trompe: the horizon has no part or node named '${key}'`);
     }
@@ -106,9 +111,10 @@ export class Parts {
 
   /** @param {number} until */
   work(until) {
-    for (const [id, job] of this.#queue) {
-      for (let done = false; !done;) {
-        if ((done = Boolean(job.next().done))) this.#queue.delete(id);
+    for (const [id, jobs] of this.#queue) {
+      while (this.#queue.has(id)) {
+        const { done, value: isMade } = jobs[jobs.length - 1].next();
+        if (done && (isMade || (jobs.pop() && jobs.length === 0))) this.#queue.delete(id);
         if (performance.now() >= until) return;
       }
     }
@@ -136,7 +142,7 @@ export class Parts {
   /**
    * @param {unknown} key
    * @param {Item[] | null} items Null removes it.
-   * @returns {Job}
+   * @returns {Job<boolean>} Whether it could be read.
    */
   *#edit(key, items) {
     const { names, kit, tree, toTiles, emissionScale } = /** @type {Opened} */ (this.#opened);
@@ -144,7 +150,8 @@ export class Parts {
     try {
       pieces = yield* piecesOf(items ?? [], kit, toTiles, emissionScale);
     } catch (cause) {
-      return refuse(key, cause);
+      refuse(key, cause);
+      return false;
     }
     yield;
     const batches = yield* tree.batchesOf(pieces);
@@ -173,6 +180,7 @@ export class Parts {
       for (const name of own) names.hide(name);
     };
     this.#landing.push({ edit, shown });
+    return true;
   }
 }
 

@@ -25,10 +25,10 @@ import { Tile } from '../horizon/tiles.js';
  *   collector's pauses grow with the number of objects.
  */
 
-const LEAF_WIDTH = 1; // In far planes.
-const ROOT_LEVEL = 7; // A root is 2 ** this leaves wide.
-const OFFSET = 42; // In leaves: a third of a root, so that the world's origin is on no large border.
-const FROM = 1; // A cell is drawn from this many of its widths away.
+const LEAF_WIDTH = 0.5; // In far planes.
+const ROOT_LEVEL = 8; // A root is 2 ** this leaves wide.
+const OFFSET = 85; // In leaves: a third of a root, so that the world's origin is on no large border.
+const FROM = 2; // A cell is drawn from this many of its widths away.
 const LIGHT = 8192; // Triangles. A cell with no more is drawn whole from any distance.
 const STEP = 256; // Pieces between pauses.
 const NO_SECTORS = new Uint8Array();

@@ -11,6 +11,7 @@ import {
   NoBlending,
   RepeatWrapping,
 } from 'three';
+import { uvMatrixOf } from '../placements.js';
 import { LARGEST_PICTURE, SQUARE, imageOf } from './offscreen.js';
 import { Reflections, isTintedByReflection, reflectIn } from './reflections.js';
 import { floatsOf, isPosed, normalsOf, positionsOf, subsetOf } from './sections.js';
@@ -145,7 +146,9 @@ export class PlainMaterials {
         own ? floatsOf(own, rows, 2) : new Float32Array(2 * rows.length),
         2,
       );
-      uv.applyMatrix3(matrixOf(texture).premultiply(new Matrix3().set(1, 0, 0, 0, -1, 1, 0, 0, 1)));
+      uv.applyMatrix3(
+        uvMatrixOf(texture).premultiply(new Matrix3().set(1, 0, 0, 0, -1, 1, 0, 0, 1)),
+      );
       attributes[`TEXCOORD_${set}`] = [/** @type {Float32Array} */ (uv.array), 2];
     }
     return { attributes, indices, material: await this.indexOf(material) };
@@ -231,7 +234,7 @@ export class PlainMaterials {
     );
     if (!(across > 0 && up > 0)) throw new Error(`the texture '${frame.name}' is not loaded yet`);
     const uv = new BufferAttribute(Float32Array.from(SQUARE), 2).applyMatrix3(
-      matrixOf(frame).invert(),
+      uvMatrixOf(frame).invert(),
     );
     // The baker filters every texture, so a small one is enlarged, or pixel art would be blurred.
     const [wide, high] = [across, up].map((side) =>
@@ -274,18 +277,4 @@ function mapsOf(material) {
   const gloss = (isTintedByReflection(material) && material.specularMap) || undefined;
   const first = (blending === AdditiveBlending ? glow : map) ?? alphaMap ?? gloss;
   return [first, glow ?? (material.emissive?.getHex() ? gloss : undefined)];
-}
-
-/** @param {Texture} texture */
-function matrixOf({ matrix, matrixAutoUpdate, offset, repeat, rotation, center }) {
-  if (!matrixAutoUpdate) return matrix.clone();
-  return new Matrix3().setUvTransform(
-    offset.x,
-    offset.y,
-    repeat.x,
-    repeat.y,
-    rotation,
-    center.x,
-    center.y,
-  );
 }

@@ -1,7 +1,6 @@
 // Which of a scene's meshes belong in a level, and why the others do not.
 
 import { AdditiveBlending, BackSide, Matrix4, Vector3 } from 'three';
-import { Borrowing } from '../borrowing.js';
 import { drawnBy } from '../placements.js';
 
 /**
@@ -60,6 +59,7 @@ export async function survey(root, { filter, frames = 10 }) {
     const own = inherited ?? reasonOfMesh(mesh);
     const matrix = mesh.matrixWorld.clone();
     for (const drawn of drawnBy(mesh)) {
+      if (drawn.copies.length === 0) continue;
       const still = drawn.copies.filter(({ index }) => poses.get(mesh)?.get(index) !== null);
       const sections = drawn.sections.filter(({ material }) => {
         return takes((still.length ? null : 'moves') ?? own ?? reasonOfMaterial(material));
@@ -119,12 +119,12 @@ async function watch(root, frames) {
   /** @type {Poses} */
   const poses = new Map();
   const targets = new Set();
-  const borrowed = new Borrowing();
+  let isWatching = true;
   let scene = root;
   while (scene.parent) scene = scene.parent;
   const { onBeforeRender } = scene;
-  borrowed.set(scene, 'onBeforeRender', (/** @type {any[]} */ ...given) => {
-    targets.add(given[0].getRenderTarget());
+  const hook = (scene.onBeforeRender = (/** @type {any[]} */ ...given) => {
+    if (isWatching) targets.add(given[0].getRenderTarget());
     Reflect.apply(onBeforeRender, scene, given);
   });
   try {
@@ -135,7 +135,9 @@ async function watch(root, frames) {
       await new Promise((next) => [requestAnimationFrame(next), setTimeout(next, LONGEST_FRAME)]);
     }
   } finally {
-    borrowed.restore();
+    isWatching = false;
+    // A wall, or the game, may have put its own hook over this one meanwhile.
+    if (scene.onBeforeRender === hook) scene.onBeforeRender = onBeforeRender;
   }
   return { poses, toCanvas: targets.size === 0 || targets.has(null) };
 }

@@ -1,19 +1,18 @@
-import { DoubleSide, EventDispatcher, MathUtils, Matrix4, PerspectiveCamera, Vector3 } from 'three';
+// The painted wall as a game sees it: its calls, its events and its puzzles. painter.js paints it.
+
+import { DoubleSide, EventDispatcher, MathUtils, Matrix4, Vector3 } from 'three';
 import { Borrowing } from '../borrowing.js';
-import { fogOf } from '../fog.js';
 import { shareView } from '../viewers.js';
 import { Alignment } from './alignment.js';
-import { beforeNextFrame, takePictures } from './capture.js';
 import { Doorway } from './doorway.js';
-import { boxAround, cornersOf, extentOf, poseCamera } from './framing.js';
-import { lightAt } from './light.js';
-import { decodePainting, encodePainting, imageOf } from './painting-file.js';
-import { Painting } from './painting.js';
+import { boxAround, extentOf } from './framing.js';
+import { Painter } from './painter.js';
+import { encodePainting, imageOf } from './painting-file.js';
 import { Triggers, regionNear } from './triggers.js';
 
 /**
- * @import { Box3, Mesh, Object3D, Scene } from 'three'
- * @import { Backend, Renderer } from '../backend.js'
+ * @import { Box3, Mesh, Object3D, PerspectiveCamera } from 'three'
+ * @import { Backend } from '../backend.js'
  * @import { AlignmentOptions, PaintedWallEventMap, PaintedWallOptions, TriggerOptions } from '../index.js'
  */
 
@@ -24,20 +23,13 @@ import { Triggers, regionNear } from './triggers.js';
 export class PaintedWall extends EventDispatcher {
   /** @type {Backend} */
   static backend;
-  #backend = /** @type {typeof PaintedWall} */ (this.constructor).backend;
   #wall;
   #camera;
   #aimed;
-  #leftOut;
   #style;
-  /** @type {Mesh[]} */
-  #meshes = [];
+  #painter;
   #borrowed = new Borrowing();
   #triggers = new Triggers();
-  /** @type {Painting | null} */
-  #painting = null;
-  /** @type {(() => unknown) | null} */
-  #cancelPainting = null;
   #alignment = new Alignment();
   #watching = false;
   /** @type {Doorway | null} */
@@ -56,23 +48,22 @@ export class PaintedWall extends EventDispatcher {
     if (framing !== 'auto' && framing !== 'aimed') {
       throw new Error(`trompe: framing is 'auto' or 'aimed', not '${framing}'`);
     }
-    this.#meshes = meshesOf(wall);
-    if (this.#meshes.length === 0) throw new Error(`trompe: the wall '${wall.name}' has no mesh`);
+    const meshes = meshesOf(wall);
+    if (meshes.length === 0) throw new Error(`trompe: the wall '${wall.name}' has no mesh`);
     if (
-      this.#meshes.some(
-        (m) => 'isInstancedMesh' in m || 'isBatchedMesh' in m || 'isSkinnedMesh' in m,
-      )
+      meshes.some((m) => 'isInstancedMesh' in m || 'isBatchedMesh' in m || 'isSkinnedMesh' in m)
     ) {
       throw new Error(`trompe: the wall '${wall.name}' must not be instanced, batched or skinned`);
     }
     this.#wall = wall;
     this.#camera = camera;
     this.#aimed = framing === 'aimed';
-    this.#leftOut = leaveOut;
     this.#style = { opacity: 1, brightness: 1, dimWithLights };
+    const { backend } = /** @type {typeof PaintedWall} */ (this.constructor);
+    this.#painter = new Painter(backend, { wall, meshes, camera, leaveOut, style: this.#style });
 
     this.#borrowed.set(wall, 'visible', false);
-    for (const mesh of this.#meshes) {
+    for (const mesh of meshes) {
       // A shadow that appeared with the wall would give it away.
       this.#borrowed.set(mesh, 'castShadow', false);
       const raycast = mesh.raycast.bind(mesh);
@@ -83,11 +74,11 @@ export class PaintedWall extends EventDispatcher {
   }
 
   get painted() {
-    return this.#painting !== null;
+    return this.#painter.painting !== null;
   }
 
   get spot() {
-    return this.#painting && this.#wall.localToWorld(this.#painting.spot.clone());
+    return this.#painter.painting && this.#wall.localToWorld(this.#painter.painting.spot.clone());
   }
 
   get distanceFromSpot() {
@@ -122,7 +113,7 @@ export class PaintedWall extends EventDispatcher {
   }
 
   paint() {
-    this.#request(() => this.#camera);
+    this.#painter.paint(() => this.#camera, this.#aimed, this.#announce);
   }
 
   /** @param {any} marker An Object3D or a Vector3. */
@@ -132,25 +123,26 @@ export class PaintedWall extends EventDispatcher {
     }
     if (marker.isObject3D) marker.updateWorldMatrix(true, false);
     const pose = marker.matrixWorld?.clone() ?? new Matrix4().setPosition(marker);
-    this.#request(() => this.#eyeAt(pose), { aimed: marker.isVector3 });
+    const aimed = this.#aimed || Boolean(marker.isVector3);
+    this.#painter.paint(() => this.#painter.eyeAt(pose), aimed, this.#announce);
   }
 
   clear() {
-    this.#cancelPainting?.();
-    if (!this.painted) return;
-    this.#show(null);
+    const { painted } = this;
+    this.#painter.clear();
+    if (!painted) return;
     this.#checkAlignment();
     this.dispatchEvent({ type: 'cleared' });
   }
 
   async getPicture() {
-    const painting = this.#painting;
+    const painting = this.#painter.painting;
     await painting?.read();
     return painting && imageOf(painting);
   }
 
   async save() {
-    const painting = this.#painting;
+    const painting = this.#painter.painting;
     if (!painting) throw new Error("trompe: the wall has no picture to save; wait for 'painted'");
     await painting.read();
     return encodePainting(painting);
@@ -158,19 +150,7 @@ export class PaintedWall extends EventDispatcher {
 
   /** @param {ArrayBuffer | ArrayBufferView<ArrayBuffer> | Blob} bytes */
   async load(bytes) {
-    // As with paint(), a later paint(), load() or clear() replaces it.
-    let wanted = true;
-    const cancelEarlier = this.#cancelPainting;
-    this.#cancelPainting = () => {
-      wanted = false;
-      cancelEarlier?.();
-    };
-    const saved = await decodePainting(bytes);
-    if (!wanted) return;
-    cancelEarlier?.();
-    this.#cancelPainting = null;
-    this.#show(new Painting(this.#backend, saved));
-    this.#announce();
+    if (await this.#painter.load(bytes)) this.#announce();
   }
 
   /**
@@ -178,7 +158,13 @@ export class PaintedWall extends EventDispatcher {
    * @param {TriggerOptions} [options]
    */
   paintWhenNear(distance, options) {
-    return this.#triggers.add(regionNear(this.#wall, this.#box(), distance), this.#camera, options);
+    if (!(distance >= 0))
+      throw new Error(`trompe: a distance is a number from 0 up, not ${distance}`);
+    return this.#triggers.add(
+      regionNear(this.#wall, this.#painter.box, distance),
+      this.#camera,
+      options,
+    );
   }
 
   /**
@@ -221,6 +207,7 @@ export class PaintedWall extends EventDispatcher {
     new Alignment(options); // Refuses bad options before anything changes.
     this.#removeDoorway();
     const doorway = (this.#doorway = new Doorway(room, seconds, this.watchAlignment(options)));
+    this.#painter.room = room;
     return { remove: () => void (this.#doorway === doorway && this.#removeDoorway()) };
   }
 
@@ -240,13 +227,13 @@ export class PaintedWall extends EventDispatcher {
 
   #removeDoorway() {
     this.#doorway?.remove();
-    this.#doorway = null;
+    this.#doorway = this.#painter.room = null;
   }
 
   #checkAlignment() {
     const isOnScreen = () => {
       this.#camera.updateWorldMatrix(true, false);
-      return extentOf(this.#corners(), this.#camera) !== null;
+      return extentOf(this.#painter.corners, this.#camera) !== null;
     };
     if (!this.#watching || !this.#alignment.update(this.distanceFromSpot, isOnScreen)) return;
     this.#doorway?.stop();
@@ -268,85 +255,18 @@ export class PaintedWall extends EventDispatcher {
     const toward = doorway.glideFrom(this.spot ?? new Vector3());
     const view = () => {
       const position = toward(positionOf(this.#camera));
-      const eye = this.#eyeAt(this.#camera.matrixWorld.clone().setPosition(position));
+      const eye = this.#painter.eyeAt(this.#camera.matrixWorld.clone().setPosition(position));
       shareView(eye, this.#camera);
       return eye;
     };
-    this.#request(view, { silent: true });
+    this.#painter.paint(view, this.#aimed);
   }
 
-  /** @param {Matrix4} pose */
-  #eyeAt(pose) {
-    return poseCamera(new PerspectiveCamera(), this.#camera, pose);
-  }
-
-  /**
-   * Paints just before the player's next frame, from the camera that `view()` then gives.
-   * @param {() => PerspectiveCamera} view
-   * @param {{ aimed?: boolean, silent?: boolean }} options
-   */
-  #request(view, options = {}) {
-    const scene = sceneOf(this.#wall);
-    if (!scene) throw new Error('trompe: add the wall to a Scene before painting it');
-    this.#cancelPainting?.();
-    this.#cancelPainting = beforeNextFrame(this.#backend, scene, this.#camera, (renderer) => {
-      this.#cancelPainting = null;
-      this.#capture(renderer, scene, view(), options);
-      if (this.#backend.isLost(renderer)) this.#request(view, options);
-      else if (!options.silent) this.#announce();
-    });
-  }
-
-  /**
-   * @param {Renderer} renderer
-   * @param {Scene} scene
-   * @param {PerspectiveCamera} eye
-   * @param {{ aimed?: boolean }} options
-   */
-  #capture(renderer, scene, eye, { aimed }) {
-    const wall = this.#wall;
-    // What the player holds stays out, but not the light that they carry.
-    const held = this.#camera.children.filter((each) => !each.getObjectByProperty('isLight', true));
-    const pictures = takePictures(this.#backend, renderer, scene, eye, this.#corners(), {
-      aimed: aimed || this.#aimed,
-      absent: [wall, ...held, ...this.#leftOut],
-      present: this.#doorway?.room ? [this.#doorway.room] : [],
-    });
-    for (const { projector } of pictures) projector.multiply(wall.matrixWorld);
-    const pose = wall.matrixWorld.clone().invert().multiply(eye.matrixWorld);
-    const spot = new Vector3().setFromMatrixPosition(pose);
-    const light = lightAt(scene, wall.localToWorld(this.#box().getCenter(new Vector3())));
-    const facts = { pictures, spot, light, fog: fogOf(scene) };
-    const painting = new Painting(this.#backend, facts, renderer);
-    painting.onLost = () => {
-      if (this.#cancelPainting || !sceneOf(wall)) return;
-      const view = () => this.#eyeAt(wall.matrixWorld.clone().multiply(pose));
-      this.#request(view, { aimed, silent: true });
-    };
-    this.#show(painting);
-  }
-
-  /** @param {Painting | null} painting */
-  #show(painting) {
-    this.#painting?.dispose();
-    this.#painting = painting;
-    this.#wall.visible = painting !== null;
-    painting?.apply(this.#wall, this.#meshes, this.#box().getCenter(new Vector3()), this.#style);
-  }
-
-  #announce() {
+  #announce = () => {
     this.#style.opacity = 1;
     // After the frame, so that a listener may change the scene.
     queueMicrotask(() => this.painted && this.dispatchEvent({ type: 'painted' }));
-  }
-
-  #box() {
-    return boxAround(this.#meshes, this.#wall);
-  }
-
-  #corners() {
-    return cornersOf(this.#box(), this.#wall.matrixWorld);
-  }
+  };
 }
 
 /** @param {Object3D} object */
@@ -357,12 +277,6 @@ function meshesOf(object) {
 /** @param {Object3D} object */
 function positionOf(object) {
   return object.getWorldPosition(new Vector3());
-}
-
-/** @param {Object3D} object */
-function sceneOf(object) {
-  while (object.parent) object = object.parent;
-  return 'isScene' in object ? /** @type {Scene} */ (object) : null;
 }
 
 /**

@@ -1,26 +1,28 @@
 // The horizon's materials, for WebGLRenderer.
 
 import { MeshLambertMaterial, MeshStandardMaterial, ShaderMaterial } from 'three';
-import { OWN_PAGE, SHARED_PAGE } from '../horizon/meshes.js';
+import { OWN_PAGE } from '../horizon/meshes.js';
 import { FULL_TINT, HIDDEN, NAMES_WIDTH, UNFOGGED } from '../horizon/names.js';
 import { WIDTH_BITS } from '../horizon/packing.js';
+import { RUN_TILES, TILE_VECTORS } from '../horizon/run.js';
 import { LARGEST_STEP, SIGN_BIAS, initialValues } from '../horizon/states.js';
 import { SRGB, TRANSMITTANCE, patched } from './chunks.js';
 
 /**
- * @import { Material, Texture } from 'three'
- * @import { Materials, TextureName, Uniforms, Variant } from '../horizon/states.js'
+ * @import { Texture } from 'three'
+ * @import { Shaders, TextureName, Variant } from '../horizon/states.js'
  */
 
 const VARYINGS = /* glsl */ `
-  uniform vec4 trompe_draw;
+  uniform vec4 trompe_run;
   varying vec4 vTint;
   varying vec3 vRay;
   flat varying float vOneSided, vUnfogged;
+  flat varying vec2 vSpan;
   #ifdef TEXTURED
     varying vec4 vAlbedo;
     varying vec2 vPageUv;
-    flat varying int vPage;
+    flat varying float vLayer;
   #endif`;
 
 const VERTEX = /* glsl */ `
@@ -28,11 +30,11 @@ const VERTEX = /* glsl */ `
   ${VARYINGS}
   uniform float trompe_start;
   uniform vec2 trompe_clipZ;
-  uniform vec4 trompe_tile;
+  uniform vec4 trompe_paint, trompe_sharedPage, trompe_tiles[${TILE_VECTORS * RUN_TILES}];
   uniform sampler2D trompe_names;
   uniform highp usampler2D trompe_table;
 
-  // What pull() read of this vertex. See packing.js and meshes.js.
+  // What pull() read of this vertex. See run.js, packing.js and meshes.js.
   uvec4 trompeSurface;
   vec4 trompeRows[3];
   bool trompeMirrored, trompeHidden;
@@ -48,9 +50,16 @@ const VERTEX = /* glsl */ `
 
   vec3 pull() {
     uint triangle = uint(gl_VertexID) / 3u, turn = uint(gl_VertexID) - 3u * triangle;
-    uint meshlet = triangle >> uint(trompe_tile.w);
-    triangle -= meshlet << uint(trompe_tile.w);
-    uvec4 pair = fetched(meshlet >> 1);
+    int tile = 0;
+    for (int stride = ${(TILE_VECTORS * RUN_TILES) / 2}; stride >= ${TILE_VECTORS}; stride /= 2) {
+      if (float(triangle) >= trompe_tiles[tile + stride].x) tile += stride;
+    }
+    vec4 list = trompe_tiles[tile], origin = trompe_tiles[tile + 1];
+    vSpan = list.zw;
+    triangle -= uint(list.x);
+    uint bits = uint(origin.w) & 7u, meshlet = triangle >> bits;
+    triangle -= meshlet << bits;
+    uvec4 pair = fetched(uint(list.y) + (meshlet >> 1));
     uvec2 heads = (meshlet & 1u) == 0u ? pair.xy : pair.zw;
     trompeMirrored = heads.x >> 31 == 1u;
     bool isPadding = triangle >= ((heads.x >> 24) & 127u);
@@ -68,19 +77,23 @@ const VERTEX = /* glsl */ `
     vOneSided = float(corner.w & 1u);
     #ifdef TEXTURED
       trompeSurface = fetched(at + 1u);
-      vAlbedo = linearOf(trompeSurface.y) * linearOf(instance.y);
-      vPage = int((corner.w >> 1) & 3u);
+      vAlbedo = linearOf(trompeSurface.y) * linearOf(instance.y) * trompe_paint;
+      uint page = (corner.w >> 1) & 3u;
+      bool isOwn = page == ${OWN_PAGE}u;
+      vec4 rectangle = isOwn ? trompe_tiles[tile + 2] : trompe_sharedPage;
+      vLayer = isOwn ? floor(origin.w / 8.0) : page == 0u ? -1.0 : trompe_run.w;
       vPageUv = vec2(trompeSurface.x & 0xffffu, trompeSurface.x >> 16) / 65535.0;
+      vPageUv = rectangle.xy + rectangle.zw * vPageUv;
     #endif
     vec4 own = vec4(uintBitsToFloat(corner.xyz), 1.0);
-    return own * mat3x4(trompeRows[0], trompeRows[1], trompeRows[2]) + trompe_tile.xyz;
+    return own * mat3x4(trompeRows[0], trompeRows[1], trompeRows[2]) + origin.xyz;
   }
 
   // The same pixel, between a near plane at the start and no far plane.
   void place(vec3 point) {
     vRay = (modelViewMatrix * vec4(point, 1.0)).xyz;
     gl_Position = projectionMatrix * vec4(vRay, 1.0);
-    float start = trompe_start * trompe_draw.z * (1.0 + ${SIGN_BIAS} * vUnfogged);
+    float start = trompe_start * trompe_run.x * (1.0 + ${SIGN_BIAS} * vUnfogged);
     gl_Position.z = dot(trompe_clipZ, vec2(gl_Position.w, start));
     if (trompeHidden) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
   }`;
@@ -113,30 +126,24 @@ const FRAGMENT = /* glsl */ `
     #ifdef DISCARDS
       // Interleaved gradient noise (Jimenez, 2014).
       float dither = fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
-      if (dither < trompe_draw.x || dither >= trompe_draw.y) discard;
-      if ((vOneSided > 0.5 && !gl_FrontFacing) || -vRay.z < trompe_draw.w * trompe_far) discard;
+      if (dither < vSpan.x || dither >= vSpan.y) discard;
+      if ((vOneSided > 0.5 && !gl_FrontFacing) || -vRay.z < trompe_run.y * trompe_far) discard;
     #endif
   }
 
   #ifdef TEXTURED
-    uniform sampler2D trompe_sharedColor, trompe_sharedEmission, trompe_ownColor, trompe_ownEmission;
+    uniform highp sampler2DArray trompe_colors, trompe_emissions;
 
-    vec4 sampled(sampler2D page, vec2 across, vec2 up) {
-      vec2 size = vec2(textureSize(page, 0));
+    vec4 texelOf(highp sampler2DArray pages, vec4 otherwise) {
+      vec2 size = vec2(textureSize(trompe_colors, 0)), across = dFdx(vPageUv), up = dFdy(vPageUv);
+      if (vLayer < 0.0) return otherwise;
       across /= max(length(across * size) / ${LARGEST_STEP}.0, 1.0);
       up /= max(length(up * size) / ${LARGEST_STEP}.0, 1.0);
-      return textureGrad(page, vPageUv, across, up);
-    }
-
-    vec4 texelOf(sampler2D common_, sampler2D own, vec4 otherwise) {
-      vec2 across = dFdx(vPageUv), up = dFdy(vPageUv);
-      if (vPage == ${SHARED_PAGE}) return sampled(common_, across, up);
-      if (vPage == ${OWN_PAGE}) return sampled(own, across, up);
-      return otherwise;
+      return textureGrad(pages, vec3(vPageUv, vLayer), across, up);
     }
 
     vec4 albedo() {
-      return vAlbedo * texelOf(trompe_sharedColor, trompe_ownColor, vec4(1.0));
+      return vAlbedo * texelOf(trompe_colors, vec4(1.0));
     }
   #endif`;
 
@@ -149,12 +156,6 @@ const SHADERS = {
         gl_FragColor.a = albedo().a;
       #endif
       cut();`,
-  ],
-  screen: [
-    /* glsl */ `
-      vec2 corner = vec2(gl_VertexID == 1, gl_VertexID == 2);
-      gl_Position = vec4(4.0 * corner - 1.0, dot(trompe_clipZ, vec2(1.0, trompe_nearness)), 1.0);`,
-    'gl_FragColor = vec4(0.0);',
   ],
   // A little nearer than the real surface, despite LOD error. It ends as the silhouette's colour.
   beacon: [
@@ -191,13 +192,13 @@ const LIT_VERTEX = {
     vOwnNormal /= max(length(vOwnNormal), 1e-15);`,
 };
 const LIT_FRAGMENT = {
-  'void main() {': `${FRAGMENT}\n${SURFACE}\nuniform float trompe_emissionScale;\n$&`,
+  'void main() {': `${FRAGMENT}\n${SURFACE}\n$&`,
   '#include <logdepthbuf_fragment>': '',
   '#include <color_fragment>': /* glsl */ `
     float tintShare = vTint.a * min(2.0 * past(), 1.0);
     diffuseColor = albedo() * vec4(vec3(1.0 - tintShare), 1.0);
-    vec3 glow = vEmission + texelOf(trompe_sharedEmission, trompe_ownEmission, vec4(0.0)).rgb;
-    totalEmissiveRadiance = mix(glow * trompe_emissionScale, vTint.rgb, tintShare);`,
+    vec3 glow = vEmission + texelOf(trompe_emissions, vec4(0.0)).rgb;
+    totalEmissiveRadiance = mix(glow * trompe_run.z, vTint.rgb, tintShare);`,
   '#include <normal_fragment_maps>': /* glsl */ `
     if (dot(vOwnNormal, vOwnNormal) > 1e-4) normal = normalize(vOwnNormal);`,
   '#include <fog_fragment>': /* glsl */ `
@@ -210,18 +211,20 @@ const LIT_FRAGMENT = {
 /**
  * @param {'standard' | 'lambert'} shading
  * @param {Record<TextureName, Texture>} blanks
- * @returns {Materials}
+ * @returns {Shaders}
  */
-export function horizonMaterials(shading, blanks) {
-  const entries = Object.entries({ ...initialValues(), ...blanks }).map(([name, value]) => {
-    return /** @type {const} */ ([name, { value }]);
-  });
+export function horizonShaders(shading, blanks) {
+  const entries = Object.entries({ ...initialValues(), ...blanks, tiles: null }).map(
+    ([name, value]) => {
+      return /** @type {const} */ ([name, { value }]);
+    },
+  );
   const prefixed = Object.fromEntries(
     entries.map(([name, uniform]) => [`trompe_${name}`, uniform]),
   );
 
   /** @param {Variant} variant */
-  function make({ name, shader, discards, blended, nearness, state }) {
+  function materialOf({ name, shader, discards, blended, state }) {
     const flags = {
       DISCARDS: discards,
       BLENDED: blended,
@@ -242,14 +245,13 @@ export function horizonMaterials(shading, blanks) {
       material.customProgramCacheKey = () => name;
       return material;
     }
-    const [vertex, fragment] = SHADERS[shader];
+    const [vertex, fragment] = shader === 'beacon' ? SHADERS.beacon : SHADERS.plain;
     return new ShaderMaterial({
       ...state,
-      uniforms: { ...prefixed, trompe_nearness: { value: nearness } },
+      uniforms: prefixed,
       vertexShader: /* glsl */ `${defines}
         #include <common>
         #include <logdepthbuf_pars_vertex>
-        uniform float trompe_nearness;
         ${VERTEX}
         void main() {
           ${vertex}
@@ -265,18 +267,5 @@ export function horizonMaterials(shading, blanks) {
     });
   }
 
-  // The renderer sends uniforms only when the material changes, so two of each kind take turns.
-  /** @type {Map<Variant, Material[]>} */
-  const pairs = new Map();
-  return {
-    uniforms: /** @type {Uniforms} */ (Object.fromEntries(entries)),
-    materialFor(variant, _, turn) {
-      let pair = pairs.get(variant);
-      if (!pair) pairs.set(variant, (pair = [make(variant), make(variant)]));
-      return pair[turn % 2];
-    },
-    dispose() {
-      for (const material of [...pairs.values()].flat()) material.dispose();
-    },
-  };
+  return { uniforms: /** @type {any} */ (Object.fromEntries(entries)), materialOf };
 }
