@@ -12,10 +12,12 @@ from panda3d import core as p3d
 _COLUMNS: dict[str, tuple[int, Any, Any]] = {
     # Its w is its texel of the name table, plus 1 if it is one-sided.
     "vertex": (4, p3d.Geom.NT_float32, p3d.Geom.C_other),
-    # 2 u, plus 1 on the tile's own page; 2 v, plus 1 on any page; red and green; blue and alpha.
+    # Its u and v, or off the pages its colour's four bytes. Then the bytes of its normal, and one
+    # that is 1 on the shared page and 2 on the tile's own.
     "trompe_surface": (4, p3d.Geom.NT_uint16, p3d.Geom.C_other),
+    # Its colour, where that cannot share the room of its u and v.
+    "trompe_albedo": (4, p3d.Geom.NT_uint8, p3d.Geom.C_color),
     "trompe_emission": (4, p3d.Geom.NT_uint8, p3d.Geom.C_color),
-    "trompe_normal": (4, p3d.Geom.NT_int8, p3d.Geom.C_other),
     # Of a model that was not baked: on its colour texture, and on its emission texture.
     "trompe_uvs": (4, p3d.Geom.NT_float32, p3d.Geom.C_other),
     # Its instance's box, for the shell's guard.

@@ -18,7 +18,7 @@ from trompe.runtime.skies import Skies
 
 FRAMES_KEPT = 300
 """A camera that has not drawn for this long loses its view."""
-SEARCH_FRAMES = 30
+SEARCH_FRAMES = 60
 """Between two searches of the windows for cameras, unless a new one has drawn."""
 log = logging.getLogger("trompe")
 

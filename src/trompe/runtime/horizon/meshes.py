@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from panda3d import core as p3d
 
 from trompe.horizon_file.assembly import Assembly, assemble, names_of, normals_of
-from trompe.horizon_file.data import BLENDED, NO_PAGE, ONE_SIDED, HorizonData
+from trompe.horizon_file.data import BLENDED, NO_PAGE, ONE_SIDED, TILE_PAGE, UNTEXTURED, HorizonData
 from trompe.runtime.horizon.buffers import Buffer, BufferPool, Columns, interleaved, upload
 from trompe.runtime.horizon.names import NameTable
 from trompe.runtime.horizon.pages import PageTextures, inflate, textures_of, textures_state
 
-UV_STEPS = 0x7FFF
-"""Eight to a texel of the largest page."""
+NO_NORMAL = 128
+"""The byte that stands for zero."""
 FINISH_BYTES, COPY_SHARE = 256 << 10, 0.5
 """What finishing a mesh counts for as an upload: so much for the engine's objects, however small it
 is, and this share of its bytes for copying it or picking a sector's triangles."""
@@ -27,6 +27,8 @@ class Variant(NamedTuple):
     blended: bool
     one_sided: bool
     colored: bool
+    albedos: bool
+    """Whether its colours have a column of their own, as they may multiply a page."""
     normals: bool
     vertex_emission: bool
     pages: bool
@@ -58,10 +60,15 @@ class MeshBuilder:
         self.shift = np.subtract(data.origin, origin).astype(np.float32)
         self._guarded, self.pool = guarded, pool
         pages = bool(data.pages and len(data.vertex_uv))
+        u = data.vertex_uv[:, 0] if pages else np.full(len(data.vertices), UNTEXTURED)
+        self._on_page = np.add(u > -0.5, u > 1.5, dtype=np.uint8)
+        self._colors = data.vertex_color if len(data.vertex_color) else _white(len(u))
+        shaded_pages = (self._colors.view(np.int32)[self._on_page > 0] != -1).any()
         self.variant = Variant(
             blended=False,
             one_sided=False,
-            colored=bool(pages or len(data.vertex_color) or len(data.instance_color)),
+            colored=bool(pages or len(data.vertex_color) or len(data.vertex_normal)),
+            albedos=bool(shaded_pages or len(data.instance_color)),
             normals=bool(len(data.vertex_normal)),
             vertex_emission=bool(len(data.vertex_emission)),
             pages=pages,
@@ -92,15 +99,16 @@ class MeshBuilder:
             places += data.vertex_one_sided.take(mesh.rows) > 0
         columns: Columns = {"vertex": [mesh.vertices, places[:, None]]}
         if variant.colored:
-            columns["trompe_surface"] = [self._uvs.take(mesh.rows, 0), _albedo(data, mesh)]
+            columns["trompe_surface"] = [each.take(mesh.rows, 0) for each in self._surface]
+        if variant.albedos:
+            columns["trompe_albedo"] = [self._albedo(mesh)]
         if variant.vertex_emission:
             columns["trompe_emission"] = [data.vertex_emission.take(mesh.rows, 0)]
         if variant.normals:
             smooth = np.flatnonzero(self._smooth.take(mesh.rows))
             some = mesh._replace(rows=mesh.rows[smooth], instances=mesh.instances[smooth])
-            normals = np.zeros((len(mesh.rows), 4), np.int8)
-            normals[smooth, :3] = np.rint(127 * normals_of(data, some))
-            columns["trompe_normal"] = [normals]
+            normals = np.rint(127 * normals_of(data, some)) + NO_NORMAL
+            columns["trompe_surface"][1][smooth, :3] = normals
         if self._guarded:
             firsts = np.flatnonzero(np.diff(mesh.instances, prepend=-1))
             counts = np.diff(firsts, append=len(mesh.instances))
@@ -113,13 +121,20 @@ class MeshBuilder:
         return np.asarray(np.abs(self.data.vertex_normal) @ np.ones(3, np.float32) > 0)
 
     @cached_property
-    def _uvs(self) -> NDArray[np.uint16]:
-        if not self.variant.pages:
-            return np.zeros((len(self.data.vertices), 2), np.uint16)
-        u, v = self.data.vertex_uv.T
-        own, textured = u > 1.5, u > -0.5
-        steps = np.rint(np.c_[u - np.float32(2) * own, v].clip(0, 1) * UV_STEPS).astype(np.uint16)
-        return np.asarray(2 * steps + np.c_[own, textured], np.uint16)
+    def _surface(self) -> tuple[NDArray[np.uint16], NDArray[np.uint8]]:
+        """The halves of `trompe_surface` for each of the data's vertices, with no normal yet."""
+        paint, rows = self._colors.view(np.uint16).copy(), np.flatnonzero(self._on_page)
+        uvs = self.data.vertex_uv[rows]
+        uvs[self._on_page[rows] > 1, 0] -= TILE_PAGE
+        paint[rows] = np.rint(uvs.clip(0, 1) * 0xFFFF)
+        return paint, np.c_[np.full((len(paint), 3), NO_NORMAL, np.uint8), self._on_page]
+
+    def _albedo(self, mesh: Assembly) -> NDArray[np.uint8]:
+        colors = self._colors.take(mesh.rows, 0)
+        if not len(self.data.instance_color):
+            return colors
+        tints = self.data.instance_color.take(mesh.instances, 0)
+        return _srgb_products().take(tints.astype(np.uint16) << 8 | colors)
 
 
 class _Assembled(NamedTuple):
@@ -239,12 +254,8 @@ class Mesh:
         self.buffers.append((primitive, triangles.nbytes))
 
 
-def _albedo(data: HorizonData, mesh: Assembly) -> NDArray[np.uint8]:
-    colors = data.vertex_color.take(mesh.rows, 0) if len(data.vertex_color) else None
-    if not len(data.instance_color):
-        return np.full((len(mesh.rows), 4), 255, np.uint8) if colors is None else colors
-    tints = data.instance_color.take(mesh.instances, 0)
-    return tints if colors is None else _srgb_products().take(tints.astype(np.uint16) << 8 | colors)
+def _white(count: int) -> NDArray[np.uint8]:
+    return np.full((count, 4), 255, np.uint8)
 
 
 @cache

@@ -113,6 +113,7 @@ def _tile_defines(variant: Variant, lit: bool, fading: bool) -> tuple[str, ...]:
         TILE=True,
         DISCARDS=fading or variant.one_sided,
         COLORED=painted and variant.colored,
+        ALBEDOS=painted and variant.albedos,
         PAGES=painted and variant.pages,
         TEXTURED=painted and variant.textured,
     )

@@ -131,6 +131,7 @@ class View:
             self._node, self._from_scene, self._camera = sight.node, p3d.LMatrix4d(), None
             self._from_scene.invert_from(self._to_horizon * _double(sight.node.get_mat()))
             self._from_scene_single = _single(self._from_scene)
+            self._offset = self._from_scene.get_row3(3).length()
         return restyled
 
     def _restyle(self, style: passes.Style) -> bool:
@@ -163,8 +164,10 @@ class View:
         self._to_tiles = to_tiles = camera * self._from_scene_single
         self._in_view = cast(p3d.GeometricBoundingVolume, self._beyond.make_copy())
         self._in_view.xform(to_tiles)
-        look, (x, y, z) = self._look, to_tiles.get_row3(3)
-        far_out = max(camera.get_row3(3).length(), math.hypot(x, y, z)) > FAR_OUT * self._far
+        # Cell by cell, since unpacking a vector is slow.
+        look, cell = self._look, to_tiles.get_cell
+        x, y, z = cell(3, 0), cell(3, 1), cell(3, 2)
+        far_out = abs(x) + abs(y) + abs(z) + self._offset > FAR_OUT * self._far
         if far_out or look.projection == "shell":
             x, y, z = (_double(camera) * self._from_scene).get_row3(3)
             guard = (self._start / 4 if look.guard is None else look.guard) * self._units()

@@ -25,10 +25,7 @@ uniform vec4 trompe_sea_color;
 #define GLOW vec3(0.0)
 #else
 #define ALBEDO vec4(decoded(vertex_color().rgb), vertex_color().a)
-#ifdef NORMALS
-attribute vec4 trompe_normal;
-#endif
-#define NORMAL trompe_normal.xyz
+#define NORMAL (bytes_of(trompe_surface.zw).xyz - 128.0)
 #ifdef VERTEX_EMISSION
 attribute vec4 trompe_emission;
 #define GLOW decoded(trompe_emission.rgb)

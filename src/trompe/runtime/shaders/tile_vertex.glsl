@@ -1,4 +1,4 @@
-// What every look needs of a vertex: a TILE's, as meshes.py packs it, or a moving MODEL's.
+// What every look needs of a vertex: a TILE's, as buffers.py lays it out, or a moving MODEL's.
 const vec4 NOWHERE = vec4(2.0, 2.0, 2.0, 1.0);
 uniform vec4 trompe_tint;
 #ifdef TILE
@@ -9,6 +9,14 @@ varying float winding;
 #endif
 #ifdef COLORED
 attribute vec4 trompe_surface;
+
+vec4 bytes_of(vec2 shorts) {
+    vec2 high = floor(shorts / 256.0);
+    return vec4(shorts - 256.0 * high, high).xzyw;
+}
+#endif
+#ifdef ALBEDOS
+attribute vec4 trompe_albedo;
 #endif
 #ifdef PAGES
 // On the shared page and on the tile's own, and whether it is on each.
@@ -47,8 +55,10 @@ vec4 vertex_color() {
 #endif
 #ifdef TILE
 #ifdef COLORED
-    vec2 high = floor(trompe_surface.zw / 256.0);
-    color = vec4(trompe_surface.zw - 256.0 * high, high).xzyw / 255.0;
+    if (trompe_surface.w < 256.0) color = bytes_of(trompe_surface.xy) / 255.0;
+#endif
+#ifdef ALBEDOS
+    color = trompe_albedo;
 #endif
 #endif
     return color;
@@ -72,9 +82,8 @@ vec4 read_tile() {
 #endif
 #ifdef COLORED
 #ifdef PAGES
-    vec2 flags = mod(trompe_surface.xy, 2.0);
-    on_page = vec2(flags.y - flags.x, flags.x);
-    uvs = on_page.xxyy * (trompe_surface.xy - flags).xyxy / 65534.0;
+    on_page = vec2(equal(bytes_of(trompe_surface.zw).ww, vec2(1.0, 2.0)));
+    uvs = on_page.xxyy * trompe_surface.xyxy / 65535.0;
 #ifdef TEXTURED
     on_page = vec2(1.0, 0.0);
     uvs = trompe_uvs;
