@@ -39,8 +39,9 @@ class Page:
     @staticmethod
     def of(color: NDArray[np.uint8], emission: NDArray[np.uint8] | None = None) -> "Page":
         """From (height, width, 4) sRGB texels, whose first row is at v = 0."""
-        glow = b"" if emission is None else zlib.compress(emission.tobytes())
-        return Page(color.shape[1], color.shape[0], zlib.compress(color.tobytes()), glow)
+        images = [color] if emission is None else [color, emission]
+        streams = (zlib.compress(each.tobytes(), zlib.Z_BEST_COMPRESSION) for each in images)
+        return Page(color.shape[1], color.shape[0], *streams)
 
     def texels(self, image: bytes) -> NDArray[np.uint8]:
         """Of `color` or `emission`, as `of` takes them. Damage raises ValueError or zlib.error."""
