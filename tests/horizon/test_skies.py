@@ -47,6 +47,20 @@ def test_a_sky_neither_hides_it_nor_covers_it(stage, kind, haze):
 
 
 @in_hosts("plain")
+def test_a_sky_that_is_swapped_for_another_is_let_go_and_can_come_back(stage):
+    world = World(stage, town())
+    day = dome(stage, "named")
+    found, expected = day.get_state(), world.trick()
+    day.detach_node()
+    night = dome(stage, "named")
+    assert_alike(stage.picture(1), expected, "swapped")
+    assert day.get_state().compare_to(found) == 0
+    night.remove_node()
+    day.reparent_to(stage.base.render)
+    assert_alike(stage.picture(1), expected, "swapped back")
+
+
+@in_hosts("plain")
 def test_a_sky_can_be_pointed_out_and_shared_by_two_horizons(stage):
     sky = dome(stage, "unmarked")
     world = World(stage, town(), sky=sky)

@@ -36,7 +36,9 @@ class Skies:
     def __init__(self, unfogged: bool = False, unshaded: bool = False) -> None:
         self._unfogged, self._unshaded = unfogged, unshaded
         self._held: dict[p3d.NodePath, _Held] = {}
+        self._given: set[p3d.NodePath] = set()
         self._gradients: list[p3d.NodePath] = []
+        self._cameras: list[p3d.WeakNodePath] = []
         self._last_children: dict[int, int] = {}
         self._searched: list[p3d.PandaNode] = []
         self._child_counts: list[int] = []
@@ -52,19 +54,30 @@ class Skies:
     def any_on_show(self, horizon: p3d.NodePath) -> bool:
         return any(_on_show(sky, horizon) for sky in self._held)
 
-    def need_a_look(self) -> bool:
-        """A cheap test of whether there is a sky to keep whole, or may be a new one."""
-        counts = list(map(p3d.PandaNode.get_num_children, self._searched))
-        return bool(self._held) or counts != self._child_counts
-
-    def look_around(self, cameras: "list[p3d.NodePath[Any]]") -> None:
-        """Call before each frame, or as often as `need_a_look`."""
+    def watch(self, cameras: "list[p3d.NodePath[Any]]") -> None:
+        """Search round these cameras, and keep skies whole for them from now on."""
+        self._cameras = list(map(p3d.WeakNodePath, cameras))
         self._searched, self._child_counts = [], []
         for camera in cameras:
             self._search(camera)
+        for sky in [each for each in self._held.keys() - self._given if not each.has_parent()]:
+            self._let_go(sky)
+        self._keep_whole(cameras)
+
+    def before_frame(self) -> None:
+        counts = list(map(p3d.PandaNode.get_num_children, self._searched))
+        # A sky that was swapped for another leaves the counts as they were.
+        if counts != self._child_counts or not all(map(p3d.NodePath.has_parent, self._held)):
+            self.watch(self._watched())
+        elif self._held:
+            self._keep_whole(self._watched())
+
+    def _watched(self) -> "list[p3d.NodePath[Any]]":
+        return [each.get_node_path() for each in self._cameras if each]
+
+    def _keep_whole(self, cameras: "list[p3d.NodePath[Any]]") -> None:
         for sky, held in self._held.items():
-            seeing = [camera for camera in cameras if _on_show(sky, camera)]
-            if any(map(held.skybox.is_clipped, seeing)):
+            if any(held.skybox.is_clipped(each) and _on_show(sky, each) for each in cameras):
                 _unfog(sky, held)  # Or its fog would change as it is shrunk.
                 held.skybox.keep_whole()
             elif cameras:
@@ -78,7 +91,7 @@ class Skies:
             self._searched.append(node)
             self._child_counts.append(count)
             key, last = parent.get_key(), hash(node.get_child(count - 1)) if count else 0
-            if not count or self._last_children.get(key) == last:
+            if self._last_children.get(key) == last:
                 continue
             first = max(count - NEWEST_CHILDREN, 0) if key in self._last_children else 0
             self._last_children[key] = last
@@ -88,10 +101,15 @@ class Skies:
                     self._gradients = [sky for sky in self._gradients if sky.has_parent()]
                     self._gradients += [child] * (child not in self._gradients)
                 elif child not in self._held and _is_sky(child, camera):
-                    self.hold(child)
+                    self._hold(child)
 
     def hold(self, sky: p3d.NodePath) -> None:
+        """Unlike one that was found, it is kept while it is out of the scene."""
         sky = p3d.NodePath(sky)  # The game's own handle is emptied by `remove_node`.
+        self._given.add(sky)
+        self._hold(sky)
+
+    def _hold(self, sky: p3d.NodePath) -> None:
         held = self._held[sky] = sky.get_python_tag(_HELD_TAG) or _Held(
             sky.get_state(), Skybox(sky)
         )
@@ -106,21 +124,24 @@ class Skies:
             held.unshaded = True
             sky.set_shader_off()
 
+    def _let_go(self, sky: p3d.NodePath) -> None:
+        held = self._held.pop(sky)
+        held.holders -= 1
+        if held.holders:
+            return
+        held.skybox.release()
+        sky.clear_python_tag(_HELD_TAG)
+        changed: list[Any] = [p3d.CullBinAttrib, p3d.DepthWriteAttrib]
+        changed += [p3d.FogAttrib] * held.unfogged + [p3d.ShaderAttrib] * held.unshaded
+        for kind in changed:
+            sky.clear_attrib(kind)
+            if held.found.has_attrib(kind):
+                sky.set_attrib(held.found.get_attrib(kind), held.found.get_override(kind))
+
     def release(self) -> None:
-        while self._held:
-            sky, held = self._held.popitem()
-            held.holders -= 1
-            if held.holders:
-                continue
-            held.skybox.release()
-            sky.clear_python_tag(_HELD_TAG)
-            changed: list[Any] = [p3d.CullBinAttrib, p3d.DepthWriteAttrib]
-            changed += [p3d.FogAttrib] * held.unfogged + [p3d.ShaderAttrib] * held.unshaded
-            for kind in changed:
-                sky.clear_attrib(kind)
-                if held.found.has_attrib(kind):
-                    sky.set_attrib(held.found.get_attrib(kind), held.found.get_override(kind))
-        self._gradients, self._searched = [], []
+        for sky in list(self._held):
+            self._let_go(sky)
+        self._given, self._gradients, self._searched, self._child_counts = set(), [], [], []
 
 
 def _unfog(sky: p3d.NodePath, held: _Held) -> None:

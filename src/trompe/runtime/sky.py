@@ -141,7 +141,7 @@ class Atmosphere:
             if sky is not False:
                 skies.hold(sky)
             node = self._refresher.node()
-            self._task = every_frame(node, lambda _: skies.look_around([camera]), skies.release)
+            self._task = every_frame(node, lambda _: skies.watch([camera]), skies.release)
 
     @property
     def far(self) -> float:

@@ -43,8 +43,7 @@ class Cameras:
         self.fog_advice: advice.FogAdvice = advice.fog_advice
         self._clock = p3d.ClockObject.get_global_clock()
         self._views: dict[tuple[int, int], View] = {}
-        self._player = (0, 0)
-        self._cameras: list[p3d.WeakNodePath] = []
+        self._player: tuple[int, int] | None = None
         self._drawing: list[View] = []
         """Those of the last frame."""
         self._first_frame: int | None = None
@@ -70,12 +69,12 @@ class Cameras:
         if threaded or frame >= self._next_search or not self._drawing:
             self._next_search, horizon = frame + SEARCH_FRAMES, p3d.NodePath.any_path(node)
             sights = self._search(horizon)
-        elif self.skies.need_a_look():
-            self.skies.look_around([each.get_node_path() for each in self._cameras if each])
+        else:
+            self.skies.before_frame()
         if frame % SEARCH_FRAMES == 0:
             keep_only_unsent_texels()
         # Ever more seldom, since the level may come after the horizon but rarely changes.
-        if self._cameras and (self.content.source.lit or self.look.shaded):
+        if self._player and (self.content.source.lit or self.look.shaded):
             self._shaded_frames += 1
             if self._shaded_frames.bit_count() == 1:
                 self.look.gloss = gloss_of(p3d.NodePath.any_path(node).get_top())
@@ -97,9 +96,7 @@ class Cameras:
             self._views.pop(key).stream.release()
         sights = list(sights_of(horizon))
         seeing = [each for each in sights if each.has_far_plane]
-        cameras = [each.region.get_camera() for each in seeing]
-        self._cameras = list(map(p3d.WeakNodePath, cameras))
-        self.skies.look_around(cameras)
+        self.skies.watch([each.region.get_camera() for each in seeing])
         if largest := max(seeing, key=_pixels, default=None):
             self._player = largest.key
         if sights and not self._advised:
