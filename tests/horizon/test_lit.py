@@ -1,14 +1,16 @@
 """The lit look against the true picture, as each host itself lights and fogs the level."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from horizon.scenes import FAR, SKY, Box, LitWorld, assert_true, differs, listen, town
+from horizon.scenes import FAR, SKY, Box, LitWorld, assert_true, baked_of, differs, listen, town
 from hosts import HEIGHT, HOSTS, WIDTH, assert_alike, in_hosts
 from panda3d import core as p3d
 
 import trompe
+from trompe.horizon_file.data import Page
 
 TOWER = [Box((0, 3 * FAR, 0), (90, 90, 200), "tower")]
 MIDDLE = HEIGHT // 2, WIDTH // 2
@@ -194,3 +196,28 @@ def test_thick_fog_and_lights_that_miss_it_are_warned_of(stage):
     trompe.Horizon(world.level, lit=True).reparent_to(stage.render)
     stage.step()
     assert len(messages) == 1
+
+
+@pytest.mark.parametrize("page", [None, "shared", "own"])
+@pytest.mark.parametrize("tinted", [(), ("vertex",), ("instance",), ("vertex", "instance")])
+@in_hosts("plain")
+def test_albedo_is_the_product_of_vertex_instance_and_page(stage, page, tinted):
+    boxes, colors = [Box((0, 300, 5), (50, 9, 50))], np.array([255.0, 255, 255])
+    plain = baked_of(boxes, depth=0, lit=True, linear=False)
+    arrays = {"vertex_color": np.full((len(plain.vertices), 4), 255, "u1")}
+    if page:
+        texels = np.zeros((64, 64, 4), "u1")
+        texels[:32, 32:] = 255, 255, 90, 255
+        place, colors[2] = (0.75 + 2 * (page == "own"), 0.25), 90
+        arrays |= {"pages": (Page.of(texels),), "shared_page": 0 if page == "shared" else -1}
+        arrays["vertex_uv"] = np.full((len(plain.vertices), 2), place, "f4")
+        arrays["tile_page"] = np.array([0 if page == "own" else -1], "i4")
+    if "vertex" in tinted:
+        arrays["vertex_color"][:, 0] = colors[0] = 40
+    if "instance" in tinted:
+        arrays["instance_color"], colors[1] = np.array([[255, 150, 255, 255]], "u1"), 150
+    stage.base.camLens.set_far(FAR)
+    horizon = trompe.Horizon(replace(plain, **arrays), lit=True)
+    horizon.reparent_to(stage.render)
+    stage.defer(horizon.destroy)
+    assert stage.picture(2)[HEIGHT // 2, WIDTH // 2] == pytest.approx(colors, abs=1)
