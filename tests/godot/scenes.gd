@@ -88,6 +88,8 @@ func reset(far: float, sky: Color, fog: Color) -> void:
 	for node in scene.get_children():
 		node.free()
 	screen.msaa_3d = Viewport.MSAA_DISABLED
+	screen.scaling_3d_scale = 1.0
+	deband(false)
 	screen.anisotropic_filtering_level = Viewport.ANISOTROPY_4X
 	screen.content_scale_mode = Window.CONTENT_SCALE_MODE_DISABLED
 	scene.get_world_3d().environment = Environment.new()
@@ -105,6 +107,14 @@ func reset(far: float, sky: Color, fog: Color) -> void:
 	camera.near = far / 500.0
 	camera.far = far
 	await frames(2)  # Godot takes a frame to change its background.
+
+
+# As the project setting does at the start.
+func deband(on: bool) -> void:
+	ProjectSettings.set_setting("rendering/anti_aliasing/quality/use_debanding", on)
+	screen.use_debanding = on
+	if RenderingServer.has_method(&"material_set_use_debanding"):
+		RenderingServer.call(&"material_set_use_debanding", on)
 
 
 # A saved level, with its nodes moved up to where the other functions look for them.

@@ -48,6 +48,12 @@ def share_red(picture):
         pytest.param("look(Vector3(0, 2, 0.7), 0)", id="filling the view"),
         pytest.param("look(Vector3(-1, 2, 0.5), -60)", id="a corner behind the eye"),
         pytest.param(STRIPES + "screen.anisotropic_filtering_level = 4", id="anisotropy"),
+        pytest.param(STRIPES + "screen.scaling_3d_scale = 0.5", id="3D at half scale"),
+        pytest.param(
+            "deband(true)\nenvironment.fog_enabled = false\n"
+            'environment.ambient_light_energy = 0.3\nscene.get_node("sun").light_energy = 0.1',
+            id="debanded dusk",
+        ),
         pytest.param("wall.scale = Vector3(-1, 0.7, 2)", id="mirrored"),
         pytest.param("camera.keep_aspect = Camera3D.KEEP_WIDTH\ncamera.h_offset = 0.3", id="lens"),
         pytest.param(

@@ -4,6 +4,7 @@ extends RefCounted
 
 # A render layer that the inspector does not list, and that only a wall's pictures see.
 const PICTURES_ONLY := 1 << 29
+const DEBANDING := &"rendering/anti_aliasing/quality/use_debanding"
 
 
 static func environment_of(camera: Camera3D) -> Environment:
@@ -27,6 +28,20 @@ static func sides_of(pose: Transform3D, projection: Projection) -> Array[Plane]:
 
 static func is_opengl() -> bool:
 	return RenderingServer.get_rendering_device() == null
+
+
+# Whether it draws light in ten bits a channel, from 0 to 2.
+static func has_ten_bits(viewport: Viewport) -> bool:
+	return RenderingServer.get_current_rendering_method() == "mobile" and not viewport.use_hdr_2d
+
+
+# Whether each material's shader dithers those ten bits, as it may since Godot 4.6.
+static func debands_materials(viewport: Viewport) -> bool:
+	return (
+		has_ten_bits(viewport)
+		and RenderingServer.has_method(&"material_set_use_debanding")
+		and ProjectSettings.get_setting_with_override(DEBANDING)
+	)
 
 
 # The size at which a viewport draws 3D.

@@ -4,18 +4,30 @@ extends RefCounted
 
 const Lens := preload("../lens.gd")
 const Properties := preload("properties.gd")
-# Mobile draws light up to 2, but until Godot 4.6 its HDR viewports end at 1. Halving a float is
-# exact, so every renderer that has linear viewports goes the same way.
+# Mobile's buffer holds half the light. Halving a float is exact, so every renderer that has linear
+# viewports goes the same way.
 const HEADROOM := 2.0
+# Mobile draws light in ten bits, which blending rounds and debanding dithers. Only a viewport
+# without HDR does the same, and shares the screen's pipelines, but its texture has eight. A
+# Reinhard curve with this white keeps every dark step, where one is several levels of the screen,
+# and bright ones to about a level.
+const TEN_BITS_WHITE := 4.0
 const _OF_THE_FINISHED_FRAME := ["tonemap_", "glow_", "adjustment_"]
+const _OF_THE_QUALITY := [
+	"msaa_3d", "anisotropic_", "positional_shadow_", "texture_mip", "mesh_lod"
+]
 
-var viewport := RenderingServer.viewport_create()
+var viewport: RID
 var camera := RenderingServer.camera_create()
 var environment := Environment.new()
 var headroom := 1.0 if Lens.is_opengl() else HEADROOM
+# After a shot: TEN_BITS_WHITE if its texture holds that curve, or else zero.
+var white := 0.0
 # See tone_curve.gd. Set it before a shot.
 var tone: Vector4
 
+# Never in the tree. Some of a viewport's settings can be reached only through a node.
+var _node := SubViewport.new()
 var _compositor := RenderingServer.compositor_create()
 var _attributes: CameraAttributes
 var _copied: Array[StringName]
@@ -24,11 +36,11 @@ var _tone_mapping := Properties.of(&"Environment", ["tonemap_"])
 
 
 func _init(scenario: RID, parent_viewport: RID) -> void:
+	viewport = _node.get_viewport_rid()
 	var unwanted := Properties.of(&"Environment", _OF_THE_FINISHED_FRAME)
 	_copied = Properties.of(&"Environment", [""]).filter(
 		func(property: StringName) -> bool: return property not in unwanted
 	)
-	RenderingServer.viewport_set_use_hdr_2d(viewport, true)
 	RenderingServer.viewport_set_scenario(viewport, scenario)
 	RenderingServer.viewport_attach_camera(viewport, camera)
 	# A viewport is drawn before its parent, so its picture can be shown in the same frame.
@@ -40,16 +52,18 @@ func _init(scenario: RID, parent_viewport: RID) -> void:
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE:
-		for rid: RID in [viewport, camera, _compositor]:
+		for rid: RID in [camera, _compositor]:
 			RenderingServer.free_rid(rid)
+		_node.free()
 
 
 # Has the coming frame draw it. `fov` is vertical, in degrees.
 func shoot(
 	player: Camera3D, pose: Transform3D, fov: float, depths: Vector2, size: Vector2i
 ) -> void:
+	white = TEN_BITS_WHITE if Lens.has_ten_bits(player.get_viewport()) else 0.0
+	RenderingServer.viewport_set_use_hdr_2d(viewport, white == 0.0)
 	RenderingServer.viewport_set_size(viewport, size.x, size.y)
-	RenderingServer.viewport_set_msaa_3d(viewport, player.get_viewport().msaa_3d as int)
 	RenderingServer.viewport_set_update_mode(viewport, RenderingServer.VIEWPORT_UPDATE_ONCE)
 	RenderingServer.camera_set_perspective(camera, fov, depths.x, depths.y)
 	RenderingServer.camera_set_transform(camera, pose)
@@ -57,6 +71,15 @@ func shoot(
 	_match_exposure(
 		player.attributes if player.attributes else player.get_world_3d().camera_attributes
 	)
+
+
+# `zoom` is its texels to a pixel of the screen.
+func match_quality(screen: Viewport, zoom: float) -> void:
+	Properties.copy(screen, _node, Properties.of(&"Viewport", _OF_THE_QUALITY))
+	# Godot goes by the window's pixels, though it may draw 3D with fewer.
+	var scale := screen.scaling_3d_scale
+	_node.texture_mipmap_bias += log(maxf(zoom, 1.0) * minf(scale, 1.0)) / log(2.0)
+	_node.mesh_lod_threshold *= zoom * scale
 
 
 func texture() -> RID:
@@ -75,6 +98,10 @@ func _match_environment(own: Environment) -> void:
 		Properties.copy(own, environment, _copied)
 	if int(tone.x) != Environment.TONE_MAPPER_LINEAR:
 		Properties.copy(own, environment, _tone_mapping)
+	elif white:
+		environment.tonemap_mode = Environment.TONE_MAPPER_REINHARDT
+		environment.tonemap_white = white
+		environment.tonemap_exposure = white / headroom
 	else:
 		environment.tonemap_exposure = 1.0 / headroom
 

@@ -59,6 +59,7 @@ func update(camera: Camera3D, brightness: float) -> void:
 			if painting.light[channel] > DARK:
 				tint[channel] = minf(light[channel] / painting.light[channel], 1.0)
 	uniforms[&"tint"] = tint * brightness
+	uniforms[&"is_debanded"] = Lens.debands_materials(camera.get_viewport())
 	_material.update(_wall.opacity, uniforms)
 
 

@@ -3,13 +3,14 @@ extends RefCounted
 
 const Lens := preload("../lens.gd")
 const Painting := preload("painting.gd")
+const Shaders := preload("../shaders.gd")
 const Shape := preload("shape.gd")
 const ToneCurve := preload("tone_curve.gd")
-const OPAQUE := preload("shaders/opaque.gdshader")
-const FADING := preload("shaders/fading.gdshader")
-const ADDED := preload("shaders/added.gdshader")
+const PROJECTED := preload("shaders/projected.gdshaderinc")
 # A tone curve can be undone only for dark colours, so a finished picture is the sum of this many.
 const FINISHED_PASSES := 3
+# The first pass's priority: all must be drawn before transparent things in front of the wall.
+const FIRST := -2
 
 var painting: Painting
 
@@ -27,6 +28,11 @@ func _init(p_painting: Painting, shape: Shape) -> void:
 		surface.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
 
 
+# `kind` is OPAQUE, FADING or ADDED.
+static func shader(kind: String) -> Shader:
+	return Shaders.variant(PROJECTED, [kind])
+
+
 func take_off() -> void:
 	for surface: Variant in _as_found:
 		if is_instance_valid(surface):
@@ -37,10 +43,10 @@ func take_off() -> void:
 
 
 func update(opacity: float, uniforms: Dictionary) -> void:
-	var shader := FADING if opacity < 1.0 else OPAQUE
+	var first := shader("FADING" if opacity < 1.0 else "OPAQUE")
 	for material in _passes:
-		if material.shader not in [shader, ADDED]:
-			material.shader = shader
+		if material.render_priority == FIRST and material.shader != first:
+			material.shader = first
 		Lens.set_uniforms(material, uniforms.merged({&"opacity": opacity}))
 
 
@@ -57,6 +63,7 @@ func _passes_for(placement: Transform3D) -> ShaderMaterial:
 			&"then_by_distance": painting.fog_by_distance,
 			&"then_by_height": painting.fog_by_height,
 			&"then_heights": painting.heights * axes,
+			&"is_sharp": picture.sharp,
 			&"is_srgb": picture.is_srgb,
 			&"headroom": picture.headroom,
 		}
@@ -64,9 +71,8 @@ func _passes_for(placement: Transform3D) -> ShaderMaterial:
 		var count := FINISHED_PASSES if uniforms[&"is_finished"] and Lens.is_opengl() else 1
 		for index in count:
 			var material := ShaderMaterial.new()
-			material.shader = ADDED if index else OPAQUE
-			# It must be drawn before transparent things in front of it.
-			material.render_priority = -1 if index else -2
+			material.shader = shader("ADDED" if index else "OPAQUE")
+			material.render_priority = FIRST + signi(index)
 			material.next_pass = chain
 			uniforms[&"share"] = Vector2(index, index + 1) / count
 			Lens.set_uniforms(material, uniforms)

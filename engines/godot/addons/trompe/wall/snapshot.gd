@@ -32,11 +32,13 @@ func _init(
 	capture.tone = ToneCurve.of(Lens.environment_of(player), has_shadows)
 	capture.shoot(player, shot.pose, shot.fov, Vector2(near, player.far), shot.size)
 	RenderingServer.camera_set_cull_mask(capture.camera, cull_mask)
-	_match_quality(capture.viewport, screen, shot.zoom)
+	capture.match_quality(screen, shot.zoom)
 
 	RenderingServer.viewport_attach_canvas(_keeper, _canvas)
 	RenderingServer.canvas_item_set_parent(_copy, _canvas)
 	_copy_material.shader = COPY
+	_copy_material.set_shader_parameter(&"white", capture.white)
+	RenderingServer.material_set_param(_copy_material.get_rid(), &"picture", capture.texture())
 	RenderingServer.canvas_item_set_material(_copy, _copy_material.get_rid())
 	var whole := Rect2(-shot.crop.position, shot.size)
 	RenderingServer.canvas_item_add_texture_rect(_copy, whole, capture.texture())
@@ -61,19 +63,3 @@ func release_camera() -> bool:
 	RenderingServer.canvas_item_clear(_copy)
 	capture = null
 	return drawn
-
-
-static func _match_quality(viewport: RID, screen: Viewport, zoom: float) -> void:
-	var blur := log(maxf(zoom, 1.0)) / log(2.0)
-	RenderingServer.viewport_set_texture_mipmap_bias(viewport, screen.texture_mipmap_bias + blur)
-	RenderingServer.viewport_set_anisotropic_filtering_level(
-		viewport, screen.anisotropic_filtering_level as int
-	)
-	RenderingServer.viewport_set_positional_shadow_atlas_size(
-		viewport, screen.positional_shadow_atlas_size, screen.positional_shadow_atlas_16_bits
-	)
-	for quadrant in 4:
-		var split := screen.get_positional_shadow_atlas_quadrant_subdiv(quadrant)
-		RenderingServer.viewport_set_positional_shadow_atlas_quadrant_subdivision(
-			viewport, quadrant, [0, 1, 4, 16, 64, 256, 1024][split]
-		)

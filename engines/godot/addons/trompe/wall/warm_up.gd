@@ -69,12 +69,10 @@ func _take_pictures(shape: Shape, player: Camera3D) -> void:
 
 
 func _draw_wall(shape: Shape, player: Camera3D) -> void:
-	var shaders: Array[Shader] = [ProjectedMaterial.OPAQUE, ProjectedMaterial.FADING]
-	if _has_shadows and Lens.is_opengl():
-		shaders.append(ProjectedMaterial.ADDED)
-	for shader in shaders:
+	var kinds := ["OPAQUE", "FADING"] + (["ADDED"] if _has_shadows and Lens.is_opengl() else [])
+	for kind: String in kinds:
 		var material := ShaderMaterial.new()
-		material.shader = shader
+		material.shader = ProjectedMaterial.shader(kind)
 		material.next_pass = _overlay
 		material.set_shader_parameter(&"projector", Projection.ZERO)
 		# Some drivers compile a shader again for each format of texture.

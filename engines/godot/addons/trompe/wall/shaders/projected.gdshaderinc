@@ -12,6 +12,9 @@ uniform mat4 projector;
 // Where a sharper picture lies, which another pass draws. All zero if there is none.
 uniform mat4 sharper_projector;
 uniform vec3 spot;
+// A picture of the screen's own pixels has Godot's debanding in it, so a second one is cancelled.
+uniform bool is_sharp = false;
+uniform bool is_debanded = false;
 uniform float opacity = 1.0;
 // The part of a finished picture's colour that this pass draws: from one share of it to another.
 uniform vec2 share = vec2(0.0, 1.0);
@@ -67,6 +70,11 @@ void fragment() {
 		// In whole steps, so that the passes' roundings do not add up.
 		vec3 steps = 255.0 * min(encoded(light), 1.0);
 		light = max(unmapped(decoded((round(steps * share.y) - round(steps * share.x)) / 255.0)), 0.0);
+	}
+	if (is_sharp && is_debanded) {
+		// In steps of Mobile's ten bits. A little is added, since some drivers round down.
+		float phase = dot(vec2(171.0, 231.0), FRAGCOORD.xy + vec2(0.535, 8.715));
+		light -= (fract(phase / vec3(103.0, 71.0, 97.0)) - 0.7) * 2.0 / 1023.0;
 	}
 	// Thick fog of the picture's colour is the one output that Godot neither fogs nor converts.
 	FOG = vec4(light, 1.0);

@@ -1,4 +1,0 @@
-shader_type spatial;
-
-#define ADDED
-#include "projected.gdshaderinc"

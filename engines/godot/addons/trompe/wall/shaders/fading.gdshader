@@ -1,4 +1,0 @@
-shader_type spatial;
-
-#define FADING
-#include "projected.gdshaderinc"
