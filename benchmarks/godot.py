@@ -29,8 +29,10 @@ from godot.driver import RENDERERS, Color, Godot, virtual_display  # noqa: E402
 SIZE = (1920, 1080)
 UNDRAWN = {"size": (160, 90), "GALLIUM_NOOP": "1"}
 """Mesa then draws nothing, which leaves the processor's share of a frame."""
-FLIGHT_FRAMES, FLIGHT_STEP = 600, 1 / 120
-"""The step is in far planes a frame."""
+FLIGHT_FRAMES, FLIGHT_STEP, FLIGHT_TURN = 600, 1 / 120, 0.5
+"""The step is in far planes a frame, and the turn in degrees."""
+COUNTED_FRAMES = range(12, FLIGHT_FRAMES, 25)
+"""Panda3D draws these views too."""
 ENDLESS_VIEWS = [proof.View((0, up, 0), turn) for up, turn in [(2, 0), (60, 20), (150, 250)]]
 
 
@@ -53,7 +55,8 @@ def flight(start_godot, baked, options):
                 data._file = FileAccess.get_file_as_bytes(file)
                 ResourceSaver.save(data, "res://flown.res")  # As the Bake button does.
                 var flight = load(script).new(scene)
-                return await flight.measure("res://flown.res", style, start, step, count, places)
+                var route = range(count).map(func(at): return [start + step * at, turn * at])
+                return await flight.measure("res://flown.res", style, route, places)
                 """,
                 far=baked.distance,
                 script=HERE / "godot_flight.gd",
@@ -61,11 +64,16 @@ def flight(start_godot, baked, options):
                 style=style,
                 start=tuple(start),
                 step=tuple(step),
+                turn=FLIGHT_TURN,
                 count=FLIGHT_FRAMES,
                 places=list(map(tuple, places)),
             )
+        views = [proof.View(tuple(start + step * at), FLIGHT_TURN * at) for at in COUNTED_FRAMES]
+        in_panda = sum(proof.panda_triangles(baked, views, **style))
+        in_godot = np.take(found["triangles"], COUNTED_FRAMES).sum()
         yield {
             "look": look,
+            "times Panda3D's": f"{in_godot / in_panda:.2f}",
             **_frame_figures(found),
             "worst frame of a teleport": f"{max(map(max, found['jumps'])):.1f} ms",
             "frames to catch up": f"{np.median([len(each) for each in found['jumps']]):.0f}",
@@ -76,7 +84,6 @@ def flight(start_godot, baked, options):
 def pictures(start_godot, baked, options):
     level = read_level(options.source)
     views = proof.viewpoints(level, baked, options.views)
-    in_panda = sum(proof.panda_triangles(baked, views))
     for renderer in options.renderers:
         with start_godot(renderer, size=SIZE) as godot:
             measures.open_city(godot, measures.install(godot, level, baked, "level"))
@@ -90,7 +97,6 @@ def pictures(start_godot, baked, options):
             "mean px": f"{figures['mean_px']:.2f}",
             "near pixels changed": f"{figures['near_pixels_changed']}",
             "triangles": f"{triangles.mean():,.0f}",
-            "times Panda3D's": f"{triangles.sum() / in_panda:.2f}",
             "most draw calls": f"{calls.max()}",
         }
 
@@ -142,20 +148,14 @@ def endless_pictures(start_godot, kit, options):
             fill(lit=False)
             shots = [measures.horizon_shots(godot, view) for view in ENDLESS_VIEWS]
             fill(lit=True)
-            as_exported = _colour_error(godot)
-            godot.run("load(script).new(scene).note_finish()", script=HERE / "godot_endless.gd")
-            with_finish = _colour_error(godot)
+            errors = [
+                measures.lit_figures(godot, view)["color_error"] for view in ENDLESS_VIEWS[1:]
+            ]
         yield {
             "renderer": renderer,
             "mean px": f"{proof.horizon_figures(shots)['mean_px']:.2f}",
-            "colour error": with_finish,
-            "without the Bake button's roughness": as_exported,
+            "colour error": f"{np.mean(errors):.1f}",
         }
-
-
-def _colour_error(godot):
-    errors = [measures.lit_figures(godot, view)["color_error"] for view in ENDLESS_VIEWS[1:]]
-    return f"{np.mean(errors):.1f}"
 
 
 def _frame_figures(found):

@@ -1,7 +1,6 @@
 extends "godot_flight.gd"
 # An endless city of KayKit's buildings, laid out as in endless.py.
 
-const Finishes := preload("res://addons/trompe/bake/finishes.gd")
 const FAR := 200.0
 const REACH := 8.0 * FAR
 const LOT := 20.0
@@ -28,15 +27,6 @@ func add_true_city(folder: String, lit: bool) -> void:
 			var node: MeshInstance3D = add(MeshInstance3D.new(), "", scenery)
 			node.mesh = meshes[row[0]]
 			node.transform = row[1]
-
-
-# Notes the true city's roughness in the kit, as the Bake button does. A horizon file holds none.
-func note_finish() -> void:
-	var finishes := Finishes.new()
-	for node: MeshInstance3D in scenery.get_children().slice(0, LOTS * LOTS):
-		finishes.add(Finishes.Drawable.new(node, node.mesh), "")
-	horizon.data._finish = finishes.mean()
-	horizon.data.emit_changed()
 
 
 # A frame adds or removes at most one block.

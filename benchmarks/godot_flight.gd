@@ -12,11 +12,9 @@ var _calls := 0.0
 var _overhead := 0.0
 
 
-# Flies from `start` by `step` in each frame, then jumps to each of `places`.
-func measure(
-	path: String, style: Dictionary, start: Vector3, step: Vector3, count: int, places: Array
-) -> Dictionary:
-	look(start, 0)
+# Goes through a place and a heading in each frame, then jumps to each of `places`.
+func measure(path: String, style: Dictionary, route: Array, places: Array) -> Dictionary:
+	look.callv(route[0])
 	listen()
 	charge(func() -> void: horizon.data = load(path))
 	for property: String in style:
@@ -25,8 +23,8 @@ func measure(
 	var found := {"load_ms": spent[-1], "jumps": []}
 	await settle()
 	spent.clear()
-	for frame in count:
-		look(start + step * frame, 0.5 * frame)
+	for pose: Array in route:
+		look.callv(pose)
 		await frames()
 		note_load()
 	found.merge(figures())

@@ -1,5 +1,6 @@
 import pytest
 from export import proof
+from godot import measures
 from godot.driver import RENDERERS, Godot, virtual_display
 
 import trompe
@@ -33,3 +34,10 @@ def godot(display, tmp_path_factory):
     """For what does not depend on the renderer."""
     with Godot(tmp_path_factory.mktemp("project"), RENDERERS[0], display) as running:
         yield running
+
+
+@pytest.fixture
+def unpooled(each_godot):
+    """Each tile is a draw call of its own, as in a large level."""
+    with measures.without_pool(each_godot):
+        yield

@@ -1,5 +1,6 @@
 """The figures that the tests hold to their limits and the benchmark prints."""
 
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,17 @@ def open_city(godot, city):
         fog=Color(proof.FOG),
         ground=Color(proof.GROUND),
     )
+
+
+@contextmanager
+def without_pool(godot):
+    """For the horizons that are loaded in it."""
+    limit = 'load("res://addons/trompe/horizon/baked_tiles.gd").pooled_triangles'
+    usual = godot.run(f"var usual = {limit}\n{limit} = 0\nreturn usual")
+    try:
+        yield
+    finally:
+        godot.run(f"{limit} = usual", usual=usual)
 
 
 def horizon_shots(godot, view, pitch=0.0):

@@ -2,14 +2,17 @@
 
 import re
 import shutil
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from export import proof
 from godot import measures
-from godot.driver import PRESET, RENDERERS, Editor, Godot, run_once
+from godot.driver import PRESET, RENDERERS, Editor, Godot, environment, find_godot, run_once
 
 from trompe.cli import main
 from trompe.export import godot
@@ -39,6 +42,18 @@ QUICK_START = {
         """,
 }
 """What each step of the manual says, and how it is done here."""
+GIANT = """@tool
+extends Node
+# Draws with no node.
+var mesh = BoxMesh.new()
+var instance = RenderingServer.instance_create()
+func _process(_delta):
+    var root = EditorInterface.get_edited_scene_root()
+    if root:
+        mesh.size = Vector3(90, 900, 90)
+        RenderingServer.instance_set_base(instance, mesh.get_rid())
+        RenderingServer.instance_set_scenario(instance, root.get_world_3d().scenario)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +85,13 @@ def fake_trompe(editor, folder, code):
     program.write_text(f"#!{sys.executable}\nimport os, sys, time\n{code}\n")
     program.chmod(0o755)
     editor.run('OS.set_environment("TROMPE", program)', program=str(program))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def baked_bytes(editor):
@@ -231,3 +253,36 @@ def test_the_same_bake_runs_headless(quick_start, display, tmp_path):
     ]
     assert counts[0] == counts[1]
     run("--check-horizons")
+
+
+def test_the_command_fails_a_horizon_that_misses_what_godot_draws(quick_start, display, tmp_path):
+    project = Path(shutil.copytree(quick_start[2], tmp_path / "ci"))
+    (project / "giant.gd").write_text(GIANT)
+    with (project / "project.godot").open("a") as settings:
+        settings.write('[autoload]\nGiant="*res://giant.gd"\n')
+    options = ("--resolution", "640x400", "--editor", "--", "--check-horizons", "town.tscn")
+    assert "does not match the scene" in run_once(project, display, *options, status=1)
+    assert (project / ".godot" / "trompe" / "town.check.png").exists()
+
+
+def test_the_command_shows_progress_and_its_baker_ends_with_godot(quick_start, display, tmp_path):
+    project = Path(shutil.copytree(quick_start[2], tmp_path / "ci"))
+    before = (project / "town.horizon.res").read_bytes()
+    with subprocess.Popen(
+        [find_godot(), "--headless", "--editor", "--", "--bake-horizons", "town.tscn"],
+        cwd=project,
+        env=environment(project / ".home", display),
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as editor:
+        stages = (line for line in editor.stdout if re.fullmatch(r"[\w ]+: \d+%\n", line))
+        next(line for line in stages if "the scene" not in line)
+        bakers = psutil.Process(editor.pid).children(recursive=True)
+        editor.kill()
+    assert bakers
+    deadline = time.monotonic() + 60
+    while any(map(is_running, bakers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    assert not list(project.rglob("level.horizon.glb")), "it ran to its end"
+    assert (project / "town.horizon.res").read_bytes() == before

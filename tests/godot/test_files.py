@@ -46,3 +46,12 @@ def test_the_level_s_name_only_names_a_file(hills, name, stem):
     files = godot.files(replace(hills[1], level_name=name))
     text = files[f"horizons/{stem}.tres"].decode()
     assert re.fullmatch(re.escape(godot._RESOURCE).replace(r"\{file\}", r"[\w+/=]+"), text)
+
+
+def test_a_game_needs_no_threads():
+    """A web export has none. It uses OpenGL, where shaders.gd does not wait for a worker."""
+    threaded = re.compile(rb"\b(Thread|WorkerThreadPool|Mutex|Semaphore|load_threaded_\w+)\b")
+    scripts = {path: text for path, text in godot.addon().items() if path.endswith(".gd")}
+    assert [path for path, text in scripts.items() if threaded.search(text)] == [
+        "addons/trompe/shaders.gd"
+    ]

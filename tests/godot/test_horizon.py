@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from export import proof
 from godot import measures
+from godot.driver import PROJECT, Godot
+
+from trompe.export import godot as export
+from trompe.export.delivery import deliver
 
 pytestmark = pytest.mark.godot
 FAR = proof.SMALL_FAR
@@ -84,12 +88,43 @@ def test_a_level_far_from_zero(godot, hills):
 
 
 def test_it_draws_about_as_much_as_panda3d_s(godot, hills):
-    open_hills(godot, hills)
+    with measures.without_pool(godot):
+        open_hills(godot, hills)
     views = proof.viewpoints(*hills, 8)
     triangles, calls = np.transpose([measures.horizon_load(godot, view) for view in views])
     in_panda = proof.panda_triangles(hills[1], views)
     assert 0.5 <= triangles.sum() / sum(in_panda) <= 1.25
     assert calls.max() <= 32
+
+
+def test_a_light_level_is_one_draw_call_even_under_a_headlight(each_godot, hills):
+    open_hills(each_godot, hills)
+    each_godot.run("add(SpotLight3D.new(), '', camera).shadow_enabled = true")
+    views = proof.viewpoints(*hills, 3)
+    triangles, calls = np.transpose([measures.horizon_load(each_godot, view) for view in views])
+    assert calls.tolist() == [1, 1, 1]
+    assert triangles.max() <= 40_000
+
+
+def test_it_does_not_freeze_a_game_whose_pipelines_are_being_compiled(display, tmp_path):
+    """With two workers, any other shader that is made at that moment does freeze Mobile."""
+    deliver(export.addon(), tmp_path)
+    (tmp_path / "project.godot").write_text(PROJECT + "[threading]\nworker_pool/max_threads=2\n")
+    with Godot(tmp_path, "mobile", display, (64, 36)) as game:
+        shown, hidden = game.run("""
+            await daylight()
+            for index in 6:
+                var code = "render_mode unshaded;void fragment() { ALBEDO = vec3(0.%d); }" % index
+                var behind = box(scenery, Vector3.BACK * 50, Vector3.ONE, Color.RED)
+                behind.material_override = shaded(code)
+            screen.msaa_3d = Viewport.MSAA_4X
+            add(Horizon.new(), "horizon").override_color = true
+            look(Vector3.UP, 0)
+            var hidden = await shot()
+            horizon.sea_enabled = true
+            return [await shot(), hidden]
+            """)
+    assert measures.share_unlike(shown, hidden) > 0.3
 
 
 def test_a_headlight_with_shadows_does_not_have_every_tile_drawn_again(godot):

@@ -76,6 +76,19 @@ def test_it_has_the_colours_of_the_true_picture(each_godot, village, change):
         assert figures["near_pixels_changed"] == 0
 
 
+def test_tiles_look_the_same_in_one_draw_call_as_in_many(each_godot, village):
+    def look():
+        open_village(each_godot, village)
+        calls = measures.horizon_load(each_godot, VIEWS[0])[1]
+        return calls, measures.horizon_shots(each_godot, VIEWS[0])[1]
+
+    few, together = look()
+    with measures.without_pool(each_godot):
+        many, apart = look()
+    assert few == 3 < many
+    assert measures.share_unlike(together, apart) < 0.001
+
+
 def test_lit_can_be_turned_on_in_a_running_game_with_no_frame_half_done(each_godot, village):
     open_village(each_godot, village)
     *between, lit = each_godot.run("""

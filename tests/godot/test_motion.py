@@ -1,5 +1,7 @@
 """Frame by frame against the true picture, with no waiting for tiles."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from export import proof
@@ -32,8 +34,10 @@ def fly(godot, far, shown):
 
 
 @pytest.mark.parametrize("haze", [0.0, 0.01], ids=["flat", "in its own depth range"])
-def test_no_frame_is_wrong_through_a_changing_lens_and_a_cut(each_godot, hills, haze):
-    measures.open_city(each_godot, measures.install(each_godot, *hills, "hills"))
+@pytest.mark.parametrize("is_pooled", [True, False], ids=["one draw", "a draw a tile"])
+def test_no_frame_is_wrong_through_a_changing_lens_and_a_cut(each_godot, hills, haze, is_pooled):
+    with nullcontext() if is_pooled else measures.without_pool(each_godot):
+        measures.open_city(each_godot, measures.install(each_godot, *hills, "hills"))
     each_godot.run("horizon.haze = haze", haze=haze)
     far = proof.SMALL_FAR
     films = [fly(each_godot, *each) for each in [(far, False), (far, True), (1000 * far, False)]]

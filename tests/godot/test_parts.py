@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 from export import proof
+from glb_writer import Gltf, box
 from godot import measures
+
+from trompe.cli import main
+from trompe.horizon_file.file import load
 
 pytestmark = pytest.mark.godot
 AHEAD = proof.View((0, 20, 0), 0)
@@ -86,6 +90,50 @@ for index in 6:
     assert_true_colours(each_godot)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "paint.albedo_color = Color.SEA_GREEN",
+        "paint.roughness = 0.3\npaint.metallic = 0.6",
+        "paint.emission_enabled = true\npaint.emission = Color.RED\n"
+        "paint.emission_energy_multiplier = 1.4\nenvironment.tonemap_exposure = 0.5",
+        "scenery.position.x = 80\ntower.reparent(add(Node.new(), '', scenery))",
+        "scenery.position.x = 80\ntower.top_level = true",
+    ],
+    ids=["colour", "metal", "brighter than white", "under a plain node", "top level"],
+)
+def test_a_node_that_is_given_again_is_drawn_as_it_is_now(each_godot, change):
+    each_godot.run(
+        f"{TOWER}var tower = scenery.get_child(0)\nvar paint = tower.material_override\n{change}\n"
+        'horizon.set_part("tower", scenery)'
+    )
+    _, trick, truth = measures.horizon_shots(each_godot, AHEAD)
+    assert measures.share_unlike(truth, truth[:1, :1]) > 0.02
+    assert (np.abs(trick.astype(int) - truth).max(axis=2) > 3).mean() < 0.002
+
+
+def test_a_kit_from_the_command_line_has_its_roughness(godot, tmp_path):
+    gltf = Gltf([box((-45, 0, -20), (45, 80, 20))], [{"mesh": 0, "name": "Slab"}])
+    gltf.json["materials"] = [
+        {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.3}}
+    ]
+    gltf.json["meshes"][0]["primitives"][0]["material"] = 0
+    level, out = gltf.write(tmp_path / "slab.glb"), tmp_path / "kit.glb"
+    assert main(["bake", str(level), "--kit", "--lit", "--distance", "100", "-o", str(out)]) == 0
+    godot.run(
+        EMPTY
+        + """
+scene.get_node("sun").rotation_degrees = Vector3(-5, 75, 0)
+var slab = box(scenery, Vector3(0, 40, -300), Vector3(90, 80, 40), Color.WHITE)
+slab.material_override.roughness = 0.3
+horizon.kit = load(kit)
+horizon.set_part(0, "Slab", Transform3D(Basis.IDENTITY, Vector3(0, 0, -300)))
+""",
+        kit=godot.install(load(out), "slab"),
+    )
+    assert measures.lit_figures(godot, AHEAD)["color_error"] <= 1
+
+
 def test_a_part_is_replaced_with_no_gap_and_removed(godot):
     before, between, after, gone = godot.run(
         TOWER
@@ -115,6 +163,7 @@ return [before, between, after, await shot()]
         ('[["Ball"]]', "it must be"),
         ("7", "it must be"),
         ("BoxMesh.new(), Transform3D(Basis.IDENTITY, Vector3.INF)", "not finite"),
+        ('range(4097).map(func(_each): return ["Ball", Transform3D()])', "more than 4096 meshes"),
         ("dense", "over 20000 triangles"),
     ],
 )

@@ -49,7 +49,9 @@ def test_it_selects_and_places_as_the_reference_does(each_godot, hills):
         assert (trick != truth).sum() <= 5
 
 
-def test_a_level_too_large_to_keep_whole_draws_the_same_in_bounded_memory(godot, hills):
+@pytest.mark.usefixtures("unpooled")
+def test_a_level_too_large_to_keep_whole_draws_the_same_in_bounded_memory(each_godot, hills):
+    godot = each_godot
     visit = """
         load("res://addons/trompe/horizon/tileset.gd").spare_bytes = room
         horizon.data = horizon.data
@@ -71,6 +73,7 @@ def test_a_level_too_large_to_keep_whole_draws_the_same_in_bounded_memory(godot,
     assert np.array_equal(streamed, kept)
 
 
+@pytest.mark.usefixtures("unpooled")
 def test_the_flat_look_draws_each_tile_s_sector_and_haze_draws_it_whole(each_godot, hills):
     bits = np.random.default_rng(1).integers(1, 255, len(hills[1].instance_mesh), np.uint8)
     baked = replace(hills[1], instance_sectors=bits)
@@ -107,7 +110,7 @@ def test_a_page_read_in_steps_is_the_same_as_one_read_whole(godot, tmp_path, siz
             var page = Page.new(Vector2i(size[0], size[1]), streams)
             while not page.read_step(deadline):
                 pass
-            var texture = page.upload()
+            var texture = Page.texture_of(page.read())
             var layers = [0, 1].map(texture.get_layer_data)
             return layers.map(func(layer): return hash(layer.get_data())))
         """,

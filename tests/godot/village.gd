@@ -44,12 +44,11 @@ func _add_fields() -> void:
 	_add(mesh, material, Vector3.ZERO)
 
 
-# A colour for each instance.
+# A colour for each instance. Compatibility takes it for sRGB, and the others for linear.
 func _add_woods() -> void:
 	var woods := MultiMeshInstance3D.new()
 	woods.material_override = _plain(Color.WHITE)
 	woods.material_override.vertex_color_use_as_albedo = true
-	woods.material_override.vertex_color_is_srgb = true
 	woods.multimesh = MultiMesh.new()
 	woods.multimesh.transform_format = MultiMesh.TRANSFORM_3D
 	woods.multimesh.use_colors = true

@@ -49,6 +49,12 @@ func _fault() -> String:
 	return _Source.OLDER if _file.is_empty() and _deflated else _read.fault
 
 
+# Roughness, specular and metallic. The Bake button knows more of them than a horizon file holds.
+func _typical_finish() -> Vector3:
+	var facts := _source().facts
+	return _finish if _scene else Vector3(facts.get("roughness", 1), 0.5, facts.get("metallic", 0))
+
+
 # A scene that was renamed counts, and a copy of one does not.
 func _was_baked_from(scene: String) -> bool:
 	return _scene == scene or (not _scene.is_empty() and not ResourceLoader.exists(_scene))

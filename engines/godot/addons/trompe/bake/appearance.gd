@@ -49,7 +49,7 @@ func _read_standard(material: BaseMaterial3D) -> void:
 	uv_scale = Vector2(material.uv1_scale.x, material.uv1_scale.y)
 	uv_offset = Vector2(material.uv1_offset.x, material.uv1_offset.y)
 	vertex_colors = material.vertex_color_use_as_albedo
-	vertex_colors_are_srgb = material.vertex_color_is_srgb
+	vertex_colors_are_srgb = material.vertex_color_is_srgb or _shaders_give_srgb()
 	cull_mode = material.cull_mode
 	billboard = material.billboard_mode != BaseMaterial3D.BILLBOARD_DISABLED
 	unshaded = material.shading_mode == BaseMaterial3D.SHADING_MODE_UNSHADED
@@ -72,7 +72,9 @@ func _read_standard(material: BaseMaterial3D) -> void:
 		emission_energy = material.get_meta(&"emission_strength", emission_energy)
 		emission_texture = material.emission_texture
 		var adds := material.emission_operator == BaseMaterial3D.EMISSION_OP_ADD
-		emission = Color.WHITE if adds and emission_texture else material.emission
+		# A missing texture is black.
+		emission = material.emission if adds != (emission_texture != null) else Color.BLACK
+		emission = Color.WHITE if adds and emission_texture else emission
 
 
 # What shader_baker.gd has no need to render: a glow, or a solid shape in a bake with no colour.

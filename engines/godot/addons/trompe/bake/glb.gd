@@ -2,6 +2,7 @@
 extends RefCounted
 # A glTF document and its binary buffer, as they are being built.
 
+const Columns := preload("../horizon/columns.gd")
 const _FLOAT := 5126
 const _UNSIGNED_INT := 5125
 
@@ -27,9 +28,8 @@ func add_view(bytes: PackedByteArray) -> int:
 
 # `values` is a packed array of integers, vectors or colours.
 func add_accessor(values: Variant, type: String, more := {}) -> int:
-	var bytes: PackedByteArray = values.to_byte_array()
-	if OS.has_feature("double") and (values is PackedVector2Array or values is PackedVector3Array):
-		bytes = PackedFloat32Array(Array(bytes.to_float64_array())).to_byte_array()
+	var has_vectors := values is PackedVector2Array or values is PackedVector3Array
+	var bytes: PackedByteArray = Columns.bytes_of(values) if has_vectors else values.to_byte_array()
 	var accessor := {
 		"bufferView": add_view(bytes),
 		"componentType": _UNSIGNED_INT if values is PackedInt32Array else _FLOAT,

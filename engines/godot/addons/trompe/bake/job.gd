@@ -237,13 +237,10 @@ func _destination(scene: String) -> String:
 	var ending := ".kit.res" if _horizon.bake_kit else ".horizon.res"
 	if old and old._was_baked_from(scene) and old.resource_path and "::" not in old.resource_path:
 		return old.resource_path
-	var taken := (
-		_horizon
-		. _scene_root()
-		. find_children("*", "Node3D", true, false)
-		. filter(func(node: Node) -> bool: return node is Horizon and node.data)
-		. map(func(node: Horizon) -> String: return node.data.resource_path)
-	)
+	var taken := []
+	for node in _horizon._scene_root().find_children("*", "Node3D", true, false):
+		for data: Data in [node.data, node.kit] if node is Horizon else []:
+			taken.append(data.resource_path if data else "")
 	var path := scene.get_basename() + ending
 	var number := 1
 	while FileAccess.file_exists(path) and (path in taken or not _is_a_bake_of(scene, path)):

@@ -8,6 +8,7 @@ extends RefCounted
 const Appearance := preload("appearance.gd")
 const Drawable := preload("../scene/drawable.gd")
 const Finishes := preload("finishes.gd")
+const Geometry := preload("../scene/geometry.gd")
 const Glb := preload("glb.gd")
 const MaterialWriter := preload("material_writer.gd")
 # The node above all that must be baked, for `trompe bake --keep`.
@@ -135,7 +136,7 @@ func _surface(mesh: Mesh, surface: int, appearance: Appearance) -> Dictionary:
 	if key in _surfaces:
 		return _surfaces[key]
 	var arrays := mesh.surface_get_arrays(surface)
-	var indices := triangles_of(mesh, surface, arrays)
+	var indices := Geometry.triangles_of(mesh, surface, arrays)
 	if indices.is_empty():
 		return _surfaces.get_or_add(key, {})
 	# Godot's front faces wind clockwise, and glTF's the other way.
@@ -161,23 +162,6 @@ func _surface(mesh: Mesh, surface: int, appearance: Appearance) -> Dictionary:
 
 static func _names_of(drawable: Drawable) -> PackedStringArray:
 	return PackedStringArray([KEPT] if drawable.kept else []) + drawable.names
-
-
-static func triangles_of(mesh: Mesh, surface: int, arrays: Array) -> PackedInt32Array:
-	var indices := PackedInt32Array()
-	if arrays.is_empty() or not arrays[Mesh.ARRAY_VERTEX] is PackedVector3Array:
-		return indices
-	var listed: Variant = arrays[Mesh.ARRAY_INDEX]
-	var corners := PackedInt32Array(listed if listed else range(arrays[Mesh.ARRAY_VERTEX].size()))
-	match RenderingServer.mesh_get_surface(mesh.get_rid(), surface).get("primitive"):
-		RenderingServer.PRIMITIVE_TRIANGLES:
-			indices = corners.slice(0, corners.size() - corners.size() % 3)
-		RenderingServer.PRIMITIVE_TRIANGLE_STRIP:
-			for at in corners.size() - 2:
-				indices.append_array(
-					[corners[at + at % 2], corners[at + 1 - at % 2], corners[at + 2]]
-				)
-	return indices
 
 
 static func _bounds(mesh: Mesh) -> Dictionary:

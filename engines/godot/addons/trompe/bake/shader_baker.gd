@@ -3,8 +3,8 @@ extends RefCounted
 # Replaces the surfaces whose look only a shader knows with plain ones that Godot has rendered.
 
 const Drawable := preload("../scene/drawable.gd")
+const Geometry := preload("../scene/geometry.gd")
 const Images := preload("images.gd")
-const LevelWriter := preload("level_writer.gd")
 const Offscreen := preload("offscreen.gd")
 const ShaderCode := preload("shader_code.gd")
 const SurfaceRenderer := preload("surface_renderer.gd")
@@ -86,7 +86,7 @@ func _render(drawable: Drawable, uniforms: Dictionary, placement: Transform3D) -
 	for surface in drawable.materials.size():
 		var material := drawable.materials[surface]
 		var arrays := drawable.mesh.surface_get_arrays(surface)
-		var triangles := LevelWriter.triangles_of(drawable.mesh, surface, arrays)
+		var triangles := Geometry.triangles_of(drawable.mesh, surface, arrays)
 		if triangles.is_empty():
 			continue
 		var stored := RenderingServer.mesh_get_surface(drawable.mesh.get_rid(), surface)

@@ -4,6 +4,7 @@ extends RefCounted
 
 enum Output { ALBEDO, EMISSION, ALPHA, DISPLACEMENT, FINISH }
 
+const Shaders := preload("../shaders.gd")
 const BAKING := preload("shaders/baking.gdshaderinc")
 const MOST_INCLUDE_DEPTH := 25
 
@@ -86,8 +87,8 @@ func for_baking() -> Shader:
 			+ "ALPHA = 1.0;".repeat(int(alpha != "1.0"))
 		)
 	)
-	_baking = Shader.new()
-	_baking.code = "shader_type spatial;\nrender_mode %s;\n%s\n%s" % [modes, BAKING.code, code]
+	code = "shader_type spatial;\nrender_mode %s;\n%s\n%s" % [modes, BAKING.code, code]
+	_baking = Shaders.of_code(code)
 	return _baking
 
 

@@ -8,6 +8,8 @@ extends RefCounted
 
 const Draw := preload("draw.gd")
 const Look := preload("look.gd")
+const Shaders := preload("../shaders.gd")
+const MASK := preload("shaders/mask.gdshaderinc")
 
 var _scenario: RID
 var _draws: Array[Draw] = []
@@ -22,12 +24,12 @@ func _init(look: Look, sea: Variant, sky: MeshInstance3D, scenario: RID) -> void
 	_scenario = scenario
 	_screen.size = Vector2(2.0, 2.0)
 	if "MASKED" in look.defines:
-		_add(_screen, Draw.Order.MARK, Look.MASK, [])
-		_add(_screen, Draw.Order.RESET, Look.MASK, ["CLEAR"])
+		_add(_screen, Draw.Order.MARK, Shaders.variant(MASK, []))
+		_add(_screen, Draw.Order.RESET, Shaders.variant(MASK, ["CLEAR"]))
 	if sky:
 		_sky = sky
-		_sky_draw = _add(sky.mesh, Draw.Order.MARK, Look.MASK, ["SKY_MESH"])
-		_add(_screen, Draw.Order.CLEAR, Look.MASK, ["CLEAR"])
+		_sky_draw = _add(sky.mesh, Draw.Order.MARK, Shaders.variant(MASK, ["SKY_MESH"]))
+		_add(_screen, Draw.Order.CLEAR, Shaders.variant(MASK, ["CLEAR"]))
 		# If it is transparent, it would be drawn over the horizon.
 		_sky_material = sky.get_active_material(0)
 		if _sky_material:
@@ -39,9 +41,9 @@ func _init(look: Look, sea: Variant, sky: MeshInstance3D, scenario: RID) -> void
 		plane.subdivide_width = 11
 		plane.subdivide_depth = 11
 		if sea.a < 1.0:
-			_add(plane, Draw.Order.BLENDED, Look.TILE, look.defines + ["SEA", "BLENDED"])
+			_add(plane, Draw.Order.BLENDED, look.shader(["SEA", "BLENDED"]))
 		else:
-			_add(plane, Draw.Order.SEA, Look.TILE, look.defines + ["SEA"])
+			_add(plane, Draw.Order.SEA, look.shader(["SEA"]))
 
 
 func _notification(what: int) -> void:
@@ -54,7 +56,7 @@ func _notification(what: int) -> void:
 func restyle(look: Look, layers: int) -> void:
 	for draw in _draws:
 		draw.set_uniforms(look.uniforms)
-		RenderingServer.instance_set_layer_mask(draw.instance, layers)
+		draw.set_layers(layers)
 	set_reach(look.uniforms.reach)
 
 
@@ -74,8 +76,8 @@ func follow_sky() -> void:
 		)
 
 
-func _add(mesh: Mesh, order: Draw.Order, include: ShaderInclude, defines: Array) -> Draw:
+func _add(mesh: Mesh, order: Draw.Order, shader: Shader) -> Draw:
 	var draw := Draw.new(mesh, order, _scenario)
-	draw.set_shader(Look.shader(include, defines))
+	draw.set_shader(shader)
 	_draws.append(draw)
 	return draw

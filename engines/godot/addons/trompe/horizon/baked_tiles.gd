@@ -4,11 +4,19 @@ extends "tileset.gd"
 
 const Columns := preload("columns.gd")
 const Page := preload("page.gd")
+const Pool := preload("pool.gd")
 const Source := preload("source.gd")
+const Texels := preload("texels.gd")
 const BLENDED := 1
 const ONE_SIDED := 2
 # In instances: a run is added in one step, which must be short enough for a frame.
 const LONGEST_RUN := 256
+# Of all pages in the pool. They then fit into 4096 by 4096.
+const POOLED_TEXELS := 6_000_000
+
+# Of all leaves in the pool, which is the most that it can draw. A draw call costs a phone about as
+# much as 20,000 triangles do, and the pool saves a dozen.
+static var pooled_triangles := 40_000
 
 # Whether tiles get the flat look's lists of meshlets.
 var builds_sectors := false
@@ -18,6 +26,7 @@ var _ranges: PackedInt32Array
 var _pages: PackedInt32Array
 var _meshes: PackedInt32Array
 var _instances: PackedByteArray
+var _pool: Pool
 # Of the tile that is being built: the instances that it still lacks, and its page.
 var _next := 0
 var _end := 0
@@ -41,7 +50,6 @@ func _init(source: Source) -> void:
 		tile.low = corners[2 * tile.index]
 		tile.high = corners[2 * tile.index + 1]
 		tile.blended = arrays.tile_flags[tile.index] & BLENDED
-		tile.discards = arrays.tile_flags[tile.index] & ONE_SIDED
 		_ahead.append(tile)
 	var count := _ahead.size()
 	for tile in _ahead:
@@ -49,7 +57,12 @@ func _init(source: Source) -> void:
 		tile.children = _ahead.slice(first, first + children[2 * tile.index + 1])
 		count -= tile.children.size()
 	roots = _ahead.slice(0, count)
+	_fill_pool()
 	_ahead.reverse()
+
+
+func drawn_for(tiles: Array[Tile]) -> Array[Tile]:
+	return _pool.merged(tiles)
 
 
 func count_triangles(tile: Tile) -> int:
@@ -60,7 +73,41 @@ func count_triangles(tile: Tile) -> int:
 	return count
 
 
+# With as many whole trees as it has room for.
+func _fill_pool() -> void:
+	var members: Array[Tile] = []
+	var pages := {}
+	var triangles := 0
+	for root in roots:
+		var tree := root.tree()
+		var more_pages := pages.duplicate()
+		var more_triangles := triangles
+		for tile in tree:
+			if tile.children.is_empty() and more_triangles < pooled_triangles:
+				more_triangles += count_triangles(tile)
+			var page := _pages[tile.index]
+			if page >= 0:
+				more_pages[page] = _source.page_size(page).x * _source.page_size(page).y
+		var texels: int = more_pages.values().reduce(func(a: int, b: int) -> int: return a + b, 0)
+		var is_blended := tree.any(func(tile: Tile) -> bool: return tile.blended)
+		if not is_blended and more_triangles < pooled_triangles and texels <= POOLED_TEXELS:
+			members.append_array(tree)
+			pages = more_pages
+			triangles = more_triangles
+	_pool = Pool.new(_source, pages.keys())
+	for tile in members:
+		_begin(tile)
+		_batch.page_place = _pool.places.get(_pages[tile.index], _batch.page_place)
+		while _next < _end:
+			_add_run()
+		_pool.batches[tile] = _batch
+		tile.is_current = true
+	_tile = null
+	_ahead = _ahead.filter(func(tile: Tile) -> bool: return not tile.is_current)
+
+
 func _prepare() -> void:
+	_batch.discards = _source.arrays.tile_flags[_tile.index] & ONE_SIDED
 	_next = _ranges[2 * _tile.index]
 	_end = _next + _ranges[2 * _tile.index + 1]
 	_page = _source.page(_pages[_tile.index])
@@ -69,6 +116,11 @@ func _prepare() -> void:
 func _gather(deadline: int) -> bool:
 	if _next == _end:
 		return _page.read_step(deadline)
+	_add_run()
+	return false
+
+
+func _add_run() -> void:
 	var first := _next
 	var mesh := _meshes[first]
 	var end := mini(_end, first + LONGEST_RUN)
@@ -81,9 +133,8 @@ func _gather(deadline: int) -> bool:
 		_instances.slice(Texels.INSTANCE_BYTES * first, Texels.INSTANCE_BYTES * _next),
 		_source.arrays.instance_sectors.slice(first, _next) if has_sectors else PackedByteArray()
 	)
-	return false
 
 
-func _finish(_more := {}, _bytes := 0) -> void:
-	super({&"own_page": _page.upload()}, _page.size_in_bytes)
+func _finish(_own: Texture2DArray = null) -> void:
+	super(Page.texture_of(_page.read()))
 	_page = null

@@ -21,6 +21,8 @@ var texels := PackedByteArray()
 var meshlets := PackedVector2Array()
 # Whether it has one-sided or cut-out triangles.
 var discards := false
+# Of the runs that are added: the offset and the scale of their UVs on the tile's own page.
+var page_place := PackedFloat32Array([0.0, 0.0, 1.0, 1.0])
 
 # Meshlets again, by the sectors from which they can meet the sky.
 var _by_sectors := {}
@@ -32,7 +34,9 @@ func add_run(mesh: Vector3i, instances: PackedByteArray, sectors := PackedByteAr
 	@warning_ignore_start("integer_division")
 	var run := texels.size() / Texels.BYTES
 	var total := mesh.z * instances.size() / Texels.INSTANCE_BYTES
-	texels.append_array(PackedFloat32Array([mesh.x, mesh.y, mesh.z, total]).to_byte_array())
+	var header := PackedFloat32Array([mesh.x, mesh.y, mesh.z, total])
+	texels.append_array(header.to_byte_array())
+	texels.append_array(page_place.to_byte_array())
 	texels.append_array(instances)
 	meshlets.append_array(_span(run, 0, total))
 	var first := 0

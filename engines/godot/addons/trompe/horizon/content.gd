@@ -11,7 +11,9 @@ const Source := preload("source.gd")
 const Tileset := preload("tileset.gd")
 # In microseconds from the start of the horizon's frame: no new step of building starts after these.
 const BUDGET := 700
-const BUDGET_OF_PARTS := 1300
+const BUDGET_OF_PARTS := 1200
+# In microseconds: the shortest time that is worth building for.
+const LEAST := 150
 # In microseconds: how long the first frame may read parts, and then build tiles.
 const LOADING := 250_000
 
@@ -28,6 +30,7 @@ var parts: Parts
 var _baked: BakedTiles
 var _is_loading := true
 var _began := 0
+var _has_skipped := false
 var _tiles_to_node := Transform3D.IDENTITY
 
 
@@ -48,7 +51,7 @@ func _init(data: Data, kit: Data) -> void:
 	names = Names.new(source.names, data._ranges, to_level.affine_inverse())
 	if source.arrays.tile_from:
 		_baked = BakedTiles.new(source)
-		_baked.uniforms["finish"] = data._finish
+		_baked.uniforms["finish"] = data._typical_finish()
 		if data._finishes:
 			var rows := roundi(data._finishes.size() / 4.0 / Names.WIDTH)
 			var image := Image.create_from_data(
@@ -67,16 +70,19 @@ func begin_frame(horizon: Node3D, far: float) -> void:
 	if parts:
 		parts.place(horizon.global_transform, far)
 		if _is_loading:
-			parts.work(_began + LOADING)
+			parts.preload_until(_began + LOADING)
 	_is_loading = false
 
 
 # Call it after them. It builds in the time that they have left.
 func end_frame(horizon: Node3D) -> void:
-	if _baked:
-		_baked.build(_deadline(BUDGET))
-	if parts:
-		parts.work(_deadline(BUDGET_OF_PARTS))
+	var left := _began + (BUDGET_OF_PARTS if parts else BUDGET) - Time.get_ticks_usec()
+	# However slow the machine, some work is done in every other frame.
+	_has_skipped = left < LEAST and not _has_skipped
+	if _baked and not _has_skipped:
+		_baked.build(maxi(_began + BUDGET, Time.get_ticks_usec() + LEAST))
+	if parts and not _has_skipped:
+		parts.work(maxi(_began + BUDGET_OF_PARTS, Time.get_ticks_usec() + LEAST))
 	names.update(horizon.tints)
 
 
@@ -85,8 +91,3 @@ func count_pending() -> int:
 	for tileset in tilesets:
 		count += tileset.count_pending()
 	return count
-
-
-# However slow the machine, some work is done in each frame.
-func _deadline(budget: int) -> int:
-	return maxi(_began + budget, Time.get_ticks_usec() + (budget >> 3))

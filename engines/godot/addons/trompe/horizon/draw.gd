@@ -59,6 +59,12 @@ func set_meshlets(list: Vector2i) -> void:
 	RenderingServer.mesh_add_surface(_mesh, surface)
 
 
+# The shader checks them too, for a draw that is not culled.
+func set_layers(layers: int) -> void:
+	RenderingServer.instance_set_layer_mask(instance, layers)
+	material.set_shader_parameter(&"layers", layers)
+
+
 func set_shader(shader: Shader) -> void:
 	if material.shader != shader:
 		material.shader = shader

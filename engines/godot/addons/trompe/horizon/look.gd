@@ -6,35 +6,17 @@ const Fog := preload("../fog.gd")
 const Lens := preload("../lens.gd")
 const Lights := preload("../lights.gd")
 const Names := preload("names.gd")
+const Shaders := preload("../shaders.gd")
 const TILE := preload("shaders/tile.gdshaderinc")
-const MASK := preload("shaders/mask.gdshaderinc")
-
-# Software drivers and phones take long to compile a shader, so all horizons share each one.
-static var _shaders := {}
 
 # The switches of tile.gdshaderinc that all tiles have.
 var defines: Array[String] = []
 var uniforms := {}
-# For tiles.
-var plain: Shader
-var discarding: Shader
-var blending: Shader
 # Whether one colour covers all, so that only what meets the sky can be seen.
 var is_flat := true
 
 var _settings := []
 var _lights: Lights
-
-
-static func shader(include: ShaderInclude, switches: Array) -> Shader:
-	var key := [include, switches]
-	if key not in _shaders:
-		var code := "shader_type spatial;\n"
-		for switch: String in switches:
-			code += "#define %s\n" % switch
-		_shaders[key] = Shader.new()
-		_shaders[key].code = code + '#include "%s"\n' % include.resource_path
-	return _shaders[key]
 
 
 static func is_flat_for(horizon: Node3D, lit: bool) -> bool:
@@ -63,13 +45,15 @@ func update(horizon: Node3D, camera: Camera3D, lit: bool, masked: bool, more: Di
 		"OWN_FOG": own_fog
 	}
 	defines.assign(switches.keys().filter(func(key: String) -> bool: return switches[key]))
-	discarding = shader(TILE, defines + ["DISCARDS"])
-	blending = shader(TILE, defines + ["DISCARDS", "BLENDED"])
-	plain = shader(TILE, defines) if switches.MASKED else discarding
 	uniforms = {&"fog_color": color, &"clip_far": Lens.clip_far(), &"tints": _tints(horizon.tints)}
 	uniforms.merge(fog)
 	uniforms.merge(more)
 	return true
+
+
+# With these switches too. Where there is no mask, every tile discards.
+func shader(more: Array) -> Shader:
+	return Shaders.variant(TILE, defines + (more if more or "MASKED" in defines else ["DISCARDS"]))
 
 
 func _fog(horizon: Node3D, camera: Camera3D, environment: Environment, far: float) -> Dictionary:

@@ -8,8 +8,6 @@ const BYTES_PER_STEP := 32768
 # In microseconds: with this long to go, a layer is read in one step, which is quicker in all.
 const AT_LEISURE := 20_000
 
-var size_in_bytes := 0
-
 var _size: Vector2i
 var _streams: Array[PackedByteArray]
 var _layers: Array[Image] = []
@@ -45,12 +43,19 @@ func read_step(deadline: int) -> bool:
 	return false
 
 
-# Once it is read. Null if it has no layers, or is damaged.
-func upload() -> Texture2DArray:
-	if _layers.is_empty():
+# All that is left of it, at once. It has no layers if it is damaged.
+func read() -> Array[Image]:
+	while _streams:
+		_read_whole()
+	return _layers
+
+
+# Null for no layers.
+static func texture_of(layers: Array[Image]) -> Texture2DArray:
+	if layers.is_empty():
 		return null
 	var texture := Texture2DArray.new()
-	texture.create_from_images(_layers)
+	texture.create_from_images(layers)
 	return texture
 
 
@@ -91,7 +96,6 @@ func _read_strip() -> void:
 
 func _add_layer(image: Image) -> void:
 	_layers.append(image)
-	size_in_bytes += image.get_data_size()
 	_streams.pop_front()
 	_inflater = null
 	_unused.clear()

@@ -14,7 +14,6 @@ const TOO_LARGE := "has over 1 GB of meshes, which no texture holds. Bake it wit
 # In texels: of the texture of meshes, as in pulling.gdshaderinc, and the most that Godot allows.
 const WIDTH := 4096
 const MOST_ROWS := 16384
-const NO_DEADLINE := 1 << 62
 # From the file's axes to Godot's.
 const Z_UP := Transform3D(Vector3.RIGHT, Vector3.FORWARD, Vector3.UP, Vector3.ZERO)
 
@@ -76,10 +75,8 @@ func uniforms() -> Dictionary:
 			if key == "triangles" or key.begins_with("vert"):
 				arrays.erase(key)
 		_uniforms[&"meshes"] = Texels.texture(texels, WIDTH)
-		var shared := page(facts.shared_page)
-		while not shared.read_step(NO_DEADLINE):
-			pass
-		_uniforms.merge({&"shared_page": shared.upload(), &"emission_scale": facts.emission_scale})
+		_uniforms[&"shared_page"] = Page.texture_of(page(facts.shared_page).read())
+		_uniforms[&"emission_scale"] = facts.emission_scale
 	return _uniforms.duplicate()
 
 
@@ -89,7 +86,11 @@ func page(index: int) -> Page:
 		return Page.new(Vector2i.ZERO, [])
 	var found: Dictionary = facts.pages[index]
 	var streams: Array[PackedByteArray] = [_stream(found.color), _stream(found.emission)]
-	return Page.new(Vector2i(found.width, found.height), streams.slice(0, 2 if streams[1] else 1))
+	return Page.new(page_size(index), streams.slice(0, 2 if streams[1] else 1))
+
+
+func page_size(index: int) -> Vector2i:
+	return Vector2i(facts.pages[index].width, facts.pages[index].height)
 
 
 func inflate(array: String) -> PackedByteArray:

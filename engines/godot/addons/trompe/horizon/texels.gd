@@ -41,18 +41,27 @@ static func instances(arrays: Dictionary) -> PackedByteArray:
 		[arrays.instance_name, 4, 0, 3, 48],
 		[arrays.instance_color, 4, 0, 3, 52],
 	]
-	return Columns.interleave(instance(Transform3D.IDENTITY, 0, Color.WHITE, false), fields)
+	return Columns.interleave(instance(Transform3D.IDENTITY, 0, Color.WHITE), fields)
 
 
-static func instance(matrix: Transform3D, name: int, color: Color, unlit: bool) -> PackedByteArray:
+# `surface` is from material().
+static func instance(
+	matrix: Transform3D, name: int, color: Color, surface := Vector2i.ZERO
+) -> PackedByteArray:
 	var x := matrix.basis.x
 	var y := matrix.basis.y
 	var z := matrix.basis.z
 	var w := matrix.origin
 	var rows := PackedFloat32Array([x.x, y.x, z.x, w.x, x.y, y.y, z.y, w.y, x.z, y.z, z.z, w.z])
 	var abgr := color.clamp().to_abgr32()
-	var words := [WORD | name, WORD | abgr & 0xFFFFFF, WORD | abgr >> 24 | int(unlit) << 8, 0]
+	var words := [WORD | name, WORD | abgr & 0xFFFFFF, WORD | abgr >> 24 | surface.x, surface.y]
 	return rows.to_byte_array() + _bytes(words)
+
+
+# Of a game's own mesh. `finish` is its roughness, specular and metallic. `glow`, from 1 to 255,
+# multiplies its emission.
+static func material(unlit: bool, finish: Color, glow: int) -> Vector2i:
+	return Vector2i(int(unlit) << 8 | glow << 16, WORD | finish.clamp().to_abgr32() & 0xFFFFFF)
 
 
 # It pads `texels` to whole rows.

@@ -18,6 +18,8 @@ const CULL_RADIUS := 0.95
 const JUMP := 0.25
 # In radians: how far the view of a zoomed lens turns before it selects again.
 const TURN_STEP := 0.15
+# Of any lamp. A pool is not culled, so its box can be anywhere.
+const OUT_OF_REACH := AABB(Vector3.ONE * 1e7, Vector3.ONE)
 
 var tileset: Tileset
 var selection: Selection
@@ -45,6 +47,7 @@ var _cull_eye := Vector3.INF
 var _far := 0.0
 var _start := 0.0
 var _slack := 0.0
+var _is_late := false
 # From a jump until all that is wanted is built.
 var _is_catching_up := true
 
@@ -76,7 +79,10 @@ func follow(pose: Transform3D, lens: Vector2, stand_ins: bool) -> bool:
 	_eye = eye
 	var must_aim := not eye.distance_to(_cull_eye) < _slack or _slack != CULL_STEP * _far
 	_is_catching_up = _is_catching_up or jumped
-	if jumped or selection.revision != tileset.revision or _is_stale(ahead, lens):
+	var is_due := jumped or selection.revision != tileset.revision or _is_stale(ahead, lens)
+	# Selecting and aiming take long, so they go into different frames where they can.
+	_is_late = is_due and must_aim and not (jumped or _is_late)
+	if is_due and not _is_late:
 		_select(ahead, lens, stand_ins, not must_aim)
 	if must_aim:
 		aim(CULL_STEP)
@@ -111,7 +117,7 @@ func set_uniform(uniform: StringName, value: Variant) -> void:
 # Draws no pixel, but has Godot compile now the shader that the first cross-fade would wait for.
 func warm_up() -> Draw:
 	var draw := _new_draw()
-	draw.set_shader(_look.discarding)
+	draw.set_shader(_look.shader(["DISCARDS"]))
 	draw.set_meshlets(Vector2i(0, 1))
 	draw.material.set_shader_parameter(&"reach", Vector4(0.0, 0.0, 0.0, -1.0))
 	var box := AABB(_eye, Vector3.ZERO).grow(_far)
@@ -139,6 +145,9 @@ func _measure() -> void:
 
 
 func _is_stale(ahead: Vector3, lens: Vector2) -> bool:
+	# The pool fades as one, so any change would cut that short.
+	if fades and fades.keys().any(func(tile: Tile) -> bool: return tile.is_pool):
+		return false
 	if _eye.distance_to(selection.eye) > SELECTION_STEP * _far / lens.x:
 		return true
 	if absf(lens.x / selection.zoom - 1.0) > SELECTION_STEP:
@@ -165,7 +174,7 @@ func _switch(aims: bool) -> void:
 	var going := _shown
 	var coming: Array[Tile] = []
 	_shown = {}
-	for tile in selection.tiles:
+	for tile in tileset.drawn_for(selection.tiles):
 		_shown[tile] = tile.uniforms
 		if not going.has(tile):
 			coming.append(tile)
@@ -201,6 +210,7 @@ func _put(tile: Tile, aims: bool) -> void:
 	_set_shader(tile, draw)
 	draw.set_uniforms(tile.uniforms)
 	draw.lists = tile.lists
+	RenderingServer.instance_set_ignore_culling(draw.instance, tile.is_pool)
 	draw.material.render_priority = Draw.Order.BLENDED if tile.blended else Draw.Order.TILE
 	# Transparent things are drawn from the back. Opaque tiles go from the front, to be shaded once.
 	var distance := _eye.distance_to((tile.low + tile.high) / 2.0)
@@ -228,14 +238,14 @@ func _new_draw() -> Draw:
 func _style(draw: Draw) -> void:
 	draw.set_uniforms(_look.uniforms)
 	draw.set_uniforms(tileset.uniforms)
-	RenderingServer.instance_set_layer_mask(draw.instance, _layers)
+	draw.set_layers(_layers)
 
 
 func _set_shader(tile: Tile, draw: Draw) -> void:
 	if tile.blended:
-		draw.set_shader(_look.blending)
+		draw.set_shader(_look.shader(["DISCARDS", "BLENDED"]))
 	else:
-		draw.set_shader(_look.discarding if tile.discards or fades.has(tile) else _look.plain)
+		draw.set_shader(_look.shader(["DISCARDS"] if tile.discards or fades.has(tile) else []))
 	var progress: float = fades.get(tile, 1.0)
 	draw.material.set_shader_parameter(&"fade", progress if _shown.has(tile) else -progress)
 
@@ -252,6 +262,11 @@ func _end_fade(tile: Tile) -> void:
 # sphere round the eye, which is seen in the same directions, and is too far off for the player's
 # lamps: Compatibility draws a thing again for each one with shadows that reaches its box.
 func _aim(tile: Tile, draw: Draw) -> void:
+	if tile.is_pool:
+		draw.set_meshlets(draw.lists[-1])
+		RenderingServer.instance_set_visible(draw.instance, true)
+		RenderingServer.instance_set_custom_aabb(draw.instance, OUT_OF_REACH)
+		return
 	var low := tile.low - _cull_eye
 	var high := tile.high - _cull_eye
 	var list := draw.lists[-1]

@@ -3,10 +3,7 @@ extends RefCounted
 # Trees of tiles, which are built when a view asks for them. A subclass says what they hold.
 
 const Batch := preload("batch.gd")
-const Texels := preload("texels.gd")
 const Tile := preload("tile.gd")
-# In microseconds: an upload can take this long, so it waits for a frame that has the time.
-const UPLOAD := 700
 
 # Of tiles that no view draws, but which one may want soon. It is half of the 200 MB that a horizon
 # may take, and leaves the rest to the tiles that are drawn and the meshes that they share.
@@ -19,6 +16,8 @@ var placement := Transform3D.IDENTITY
 var uniforms := {}
 # Whether a parent is worth building just to stand in for its children.
 var builds_stand_ins := true
+# In microseconds: an upload can take this long, so it waits for a frame that has the time.
+var upload_time := 700
 # It changes whenever a view should select again.
 var revision := 0
 # How many tiles it has built.
@@ -58,6 +57,11 @@ func count_pending() -> int:
 	return count
 
 
+# Virtual: what to draw for the tiles that a view has selected.
+func drawn_for(tiles: Array[Tile]) -> Array[Tile]:
+	return tiles
+
+
 # Builds until the clock of Time.get_ticks_usec() reaches the deadline.
 func build(deadline: int) -> void:
 	var has_worked := false
@@ -65,7 +69,7 @@ func build(deadline: int) -> void:
 		if not _tile:
 			_begin(_wanted[-1] if _wanted else _ahead.pop_back())
 		elif _gather(deadline):
-			if has_worked and deadline - Time.get_ticks_usec() < UPLOAD:
+			if has_worked and deadline - Time.get_ticks_usec() < upload_time:
 				return
 			_finish()
 		has_worked = true
@@ -91,14 +95,9 @@ func _gather(_deadline: int) -> bool:
 	return true
 
 
-# `more` holds textures that a subclass has made for it, and `bytes` their size.
-func _finish(more := {}, bytes := 0) -> void:
+func _finish(page: Texture2DArray = null) -> void:
 	_release(_tile)
-	_tile.discards = _tile.discards or _batch.discards
-	_tile.lists = _batch.finish()
-	_tile.uniforms = more.merged({&"batch": Texels.texture(_batch.texels, Batch.WIDTH)})
-	_tile.size_in_bytes = _batch.texels.size() + bytes
-	_tile.is_current = true
+	_tile.fill(_batch, page)
 	clock += 1
 	_tile.last_used = clock
 	_built[_tile] = true

@@ -8,10 +8,12 @@ const Draw := preload("draw.gd")
 const Lens := preload("../lens.gd")
 const Look := preload("look.gd")
 const SkyMesh := preload("sky_mesh.gd")
-const Source := preload("source.gd")
 const TileDraws := preload("tile_draws.gd")
 # In far planes: cameras this near to the eye draw its tiles, and no others do.
 const REACH := 0.25
+# In microseconds: after tiles that took less, the frame has time to move the reach early.
+const QUIET := 200
+const NO_DEADLINE := 1 << 62
 const FRAMES_BETWEEN_SKY_SEARCHES := 120
 
 var content: Content
@@ -45,7 +47,7 @@ func update(camera: Camera3D, pose: Transform3D, far: float, layers: int, waits:
 		_tiles.append(TileDraws.new(content.tilesets[_tiles.size()], _look, _scenario))
 		_style = []
 	_warm_up = null
-	_move_reach(pose.origin, far)
+	_move_reach(pose.origin, far, 0.5)
 	var is_new_look := _restyle(camera, far, layers, corner)
 	var now := Time.get_ticks_usec()
 	var seconds := _frame_seconds(now)
@@ -53,12 +55,12 @@ func update(camera: Camera3D, pose: Transform3D, far: float, layers: int, waits:
 		tiles.fade(seconds)
 		var hurries := waits or _frames == 0
 		if tiles.follow(pose, lens, not hurries) and hurries:
-			tiles.tileset.build(
-				Source.NO_DEADLINE if waits else Time.get_ticks_usec() + Content.LOADING
-			)
+			tiles.tileset.build(NO_DEADLINE if waits else Time.get_ticks_usec() + Content.LOADING)
 			tiles.follow(pose, lens, true)
-		if is_new_look and _look.plain != _look.discarding:
+		if is_new_look and "MASKED" in _look.defines:
 			_warm_up = tiles.warm_up()
+	if Time.get_ticks_usec() - now < QUIET:
+		_move_reach(pose.origin, far, 0.35)
 	_backdrop.follow_sky()
 	_last_frame = now
 	_frames += 1
@@ -87,9 +89,10 @@ func _frame_seconds(now: int) -> float:
 	return (now - _last_frame) / 1e6
 
 
-func _move_reach(eye: Vector3, far: float) -> void:
+# If the eye has gone `share` of the way to its edge.
+func _move_reach(eye: Vector3, far: float, share: float) -> void:
 	var gap := eye.distance_to(Vector3(_reach.x, _reach.y, _reach.z))
-	if is_equal_approx(_reach.w, REACH * far) and gap < _reach.w / 2.0:
+	if is_equal_approx(_reach.w, REACH * far) and gap < share * _reach.w:
 		return
 	_reach = Vector4(eye.x, eye.y, eye.z, REACH * far)
 	_look.uniforms[&"reach"] = _reach

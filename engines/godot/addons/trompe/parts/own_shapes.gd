@@ -3,6 +3,7 @@ extends RefCounted
 # Reads the game's own meshes as they are, and keeps small copies of their textures on one page.
 
 const Columns := preload("../horizon/columns.gd")
+const Geometry := preload("../scene/geometry.gd")
 const Lens := preload("../lens.gd")
 const Shape := preload("shape.gd")
 const Source := preload("../horizon/source.gd")
@@ -12,13 +13,25 @@ const SLOT := 128
 const SLOTS_ACROSS := 8
 # In texels round a slot: they keep its second mipmap from its neighbour's.
 const MARGIN := 4
+# Roughness, specular and metallic: a shader's, and that of Godot's default material.
+const MATT := Color(1.0, 0.5, 0.0)
+const DEFAULT_FINISH := Color(0.8, 0.5, 0.2)
+# What a game may change of a material between one part and the next, beside its colour.
+const LOOK: Array[StringName] = [
+	&"albedo_texture",
+	&"uv1_offset",
+	&"transparency",
+	&"roughness",
+	&"emission_enabled",
+	&"emission",
+	&"emission_energy_multiplier"
+]
 
 # What the shaders need of it.
 var uniforms := {"own_page": Texture2DArray.new(), "has_cutouts": true}
 
-# Weak references to shapes, by their mesh, surface and material.
+# By a mesh's instance ID, and then by its surface and how that looks: weak references to shapes.
 var _shapes := {}
-var _sweep_at := 256
 # By a texture's instance ID and whether its alpha counts: its place on the page, and its mean
 # colour.
 var _textures := {}
@@ -49,40 +62,34 @@ static func _color_of(material: Material) -> Color:
 	return Color(0.6, 0.6, 0.6) if Lens.is_opengl() else Color(0.6, 0.6, 0.6).linear_to_srgb()
 
 
-# Null if the surface is not made of triangles.
 func shape_of(mesh: Mesh, surface: int, material: Material) -> Shape:
-	var key := [mesh.get_instance_id(), surface, material.get_instance_id() if material else 0]
-	var shape: Shape = _shapes[key].get_ref() if key in _shapes else null
+	var id := mesh.get_instance_id()
+	var known: Dictionary = _shapes.get_or_add(id, {})
+	# A material does not signal its changes.
+	var key := [surface, _color_of(material), material.get_instance_id() if material else 0]
+	for property: StringName in LOOK if material is BaseMaterial3D else []:
+		key.append(material.get(property))
+	var shape: Shape = known[key].get_ref() if key in known else null
 	if not shape:
 		shape = _read(mesh, surface, material)
-		_shapes[key] = weakref(shape)
-		var forget := _forget.bind(mesh.get_instance_id())
+		known[key] = weakref(shape)
+		var forget := _forget.bind(id)
+		shape.on_free = forget
 		if not mesh.changed.is_connected(forget):
 			mesh.changed.connect(forget, CONNECT_ONE_SHOT)
-		if _shapes.size() > _sweep_at:
-			_forget(0)
 	return shape
 
 
-# Drops a mesh's shapes, and those that no part uses any more.
 func _forget(mesh: int) -> void:
-	for key: Array in _shapes.keys():
-		if key[0] == mesh or not _shapes[key].get_ref():
-			_shapes.erase(key)
-	_sweep_at = _shapes.size() + 256
+	_shapes.erase(mesh)
 
 
 func _read(mesh: Mesh, surface: int, material: Material) -> Shape:
-	if mesh is ArrayMesh and mesh.surface_get_primitive_type(surface) != Mesh.PRIMITIVE_TRIANGLES:
-		return null
 	var arrays := mesh.surface_get_arrays(surface)
-	if arrays.is_empty() or not arrays[Mesh.ARRAY_VERTEX] is PackedVector3Array:
-		return null
+	var corners := Geometry.triangles_of(mesh, surface, arrays)
+	if corners.is_empty():
+		return Shape.new()
 	var count: int = arrays[Mesh.ARRAY_VERTEX].size()
-	var corners := PackedInt32Array(
-		arrays[Mesh.ARRAY_INDEX] if arrays[Mesh.ARRAY_INDEX] else range(count)
-	)
-	corners.resize(corners.size() - corners.size() % 3)
 	# As in a horizon file.
 	var columns := {"vertices": Columns.bytes_of(arrays[Mesh.ARRAY_VERTEX] * Source.Z_UP)}
 	if arrays[Mesh.ARRAY_NORMAL]:
@@ -94,6 +101,7 @@ func _read(mesh: Mesh, surface: int, material: Material) -> Shape:
 		columns["vertex_color"] = _packed(arrays[Mesh.ARRAY_COLOR], are_srgb)
 	var shape := Shape.new()
 	shape.color = Color(_color_of(material), 1.0)
+	shape.material = Texels.material(false, MATT if material else DEFAULT_FINISH, 1)
 	if standard:
 		_dress(shape, columns, standard, arrays)
 	shape.texels = Texels.triangles(corners.to_byte_array())
@@ -109,10 +117,18 @@ func _dress(shape: Shape, columns: Dictionary, material: BaseMaterial3D, arrays:
 	var see_through := material.transparency != BaseMaterial3D.TRANSPARENCY_DISABLED
 	shape.color.a = material.albedo_color.a if see_through else 1.0
 	shape.is_blended = material.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA
-	shape.is_unlit = material.shading_mode == BaseMaterial3D.SHADING_MODE_UNSHADED
+	var glow := 1
 	if material.emission_enabled and not material.emission_texture:
-		var light := material.emission.srgb_to_linear() * material.emission_energy_multiplier
-		columns["vertex_emission"] = _filled(light.linear_to_srgb(), count)
+		# Compatibility takes the product for sRGB.
+		var energy := material.emission_energy_multiplier ** (2.2 if Lens.is_opengl() else 1.0)
+		var light := material.emission.srgb_to_linear() * energy
+		glow = clampi(ceili(maxf(light.r, maxf(light.g, light.b))), 1, 255)
+		columns["vertex_emission"] = _filled((light / glow).linear_to_srgb(), count)
+	var is_unlit := material.shading_mode == BaseMaterial3D.SHADING_MODE_UNSHADED
+	# With a texture, these factors are mostly 1, and a metal with nothing to reflect is black.
+	var metallic := 0.0 if material.metallic_texture else material.metallic
+	var finish := Color(material.roughness, material.metallic_specular, metallic)
+	shape.material = Texels.material(is_unlit, finish, glow)
 	if not material.albedo_texture:
 		return
 	var found := _texture(material.albedo_texture, see_through)

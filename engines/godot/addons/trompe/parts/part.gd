@@ -16,6 +16,8 @@ const MOST_PLACEMENTS := 4096
 const MOST_TRIANGLES := 20_000
 # As a logarithm: copies whose sizes differ by less than a quarter may share the larger one's LOD.
 const LIKE_IN_SIZE := 0.22
+# In far planes: what lies this near to a placement goes into its leaf, so that an edit touches few.
+const TOGETHER := 0.75
 const USAGE := (
 	"it must be a Node3D, a Mesh, a model's name, or an array of [name, transform] "
 	+ "or [name, transform, color]"
@@ -34,10 +36,14 @@ var fault := ""
 # Each is a model's name or a Drawable, a transform in the horizon's frame, and perhaps a colour.
 var _placements := []
 var _placement: Transform3D
+var _to_horizon: Transform3D
 var _next := 0
 var _far: float
 # While it is read: its pieces by shape, leaf and size.
 var _alike := {}
+# The placement that chose the latest leaf.
+var _anchor := Vector3.INF
+var _leaf: Vector3i
 
 
 func _init(given: Variant, placement: Transform3D, horizon: Node3D) -> void:
@@ -54,11 +60,8 @@ func _init(given: Variant, placement: Transform3D, horizon: Node3D) -> void:
 	elif given is Node3D:
 		names.append(String(given.name))
 		var is_placed: bool = given.is_inside_tree() and horizon.is_inside_tree()
-		var to_horizon := horizon.global_transform.affine_inverse() if is_placed else Transform3D()
-		_note(
-			given,
-			to_horizon * given.global_transform if given.is_inside_tree() else given.transform
-		)
+		_to_horizon = horizon.global_transform.affine_inverse() if is_placed else Transform3D()
+		_note(given, given.transform)
 	else:
 		fault = USAGE
 	if _placements.size() > MOST_PLACEMENTS:
@@ -67,6 +70,7 @@ func _init(given: Variant, placement: Transform3D, horizon: Node3D) -> void:
 
 func rewind() -> void:
 	_next = 0
+	_anchor = Vector3.INF
 	name_index = -1
 	pieces = [{}, {}]
 	_alike.clear()
@@ -99,7 +103,10 @@ func read(kit: Kit, shapes: OwnShapes, far: float, deadline: int) -> bool:
 	return true
 
 
+# `placement` is for a node that is not in the tree.
 func _note(node: Node, placement: Transform3D) -> void:
+	if node is Node3D and node.is_inside_tree():
+		placement = _to_horizon * node.global_transform
 	if (
 		Geometry.draws(node)
 		and Geometry.is_readable(node)
@@ -119,9 +126,9 @@ func _note(node: Node, placement: Transform3D) -> void:
 		):
 			continue
 		if not child is Node3D:
-			_note(child, placement)
+			_note(child, Transform3D.IDENTITY)
 		elif child.visible:
-			_note(child, placement * child.transform)
+			_note(child, child.transform if child.top_level else placement * child.transform)
 
 
 func _read_mesh(
@@ -154,14 +161,17 @@ func _place(model: Array, matrix: Transform3D, color: Color) -> void:
 		var placement: Transform3D = matrix * placed[1]
 		var box := placement * shape.box
 		var stretch := Lens.unit_of(placement)
-		var place := PartTiles.place_of(box, _far)
-		var key := [shape, place, roundi(log(maxf(stretch, 1e-9)) / LIKE_IN_SIZE)]
+		if not box.get_center().distance_to(_anchor) < TOGETHER * _far:
+			_anchor = box.get_center()
+			_leaf = PartTiles.place_of(_anchor, _far)
+		var size := roundi(log(maxf(stretch, 1e-9)) / LIKE_IN_SIZE)
+		var key := Vector4i(_leaf.x, _leaf.y, size, shape.id)
 		var piece: Piece = _alike.get(key)
 		if not piece:
 			piece = Piece.new()
 			piece.shape = shape
 			_alike[key] = piece
-			pieces[int(shape.is_blended)].get_or_add(place, []).append(piece)
+			pieces[int(shape.is_blended)].get_or_add(_leaf, []).append(piece)
 		piece.add(placement, name_index, color, stretch, box)
 
 

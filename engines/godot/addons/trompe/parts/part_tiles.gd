@@ -41,15 +41,16 @@ func _init(far: float, is_blended: bool) -> void:
 	_far = far
 	_is_blended = is_blended
 	builds_stand_ins = false
+	upload_time = 500
 
 
-# The leaf that holds what has this box.
-static func place_of(box: AABB, far: float) -> Vector3i:
-	var middle := box.get_center() / (LEAF_WIDTH * far)
+# The leaf that a point is in.
+static func place_of(point: Vector3, far: float) -> Vector3i:
+	var middle := point / (LEAF_WIDTH * far)
 	return Vector3i(floori(middle.x), floori(middle.y), 0)
 
 
-# Replaces a key's pieces, which are listed by place_of().
+# Replaces a key's pieces, which are listed by place_of(). Call interrupt() before the next build.
 func put(key: Variant, pieces: Dictionary) -> void:
 	var old: Array = _leaves_of.get(key, [])
 	for leaf: Cell in old:
@@ -69,7 +70,6 @@ func put(key: Variant, pieces: Dictionary) -> void:
 		_edited[leaf] = true
 		leaf.merged.clear()
 		_merger = null if leaf == _leaf else _merger
-		_interrupt()
 		var cell := leaf
 		while cell:
 			cell.is_current = false
@@ -90,7 +90,7 @@ func tidy() -> void:
 	for cell: Cell in _edited:
 		if cell.pieces:
 			continue
-		_interrupt()
+		interrupt()
 		while cell:
 			var parent: Cell = _cells.get(_above(cell.place))
 			cell.low = Vector3.INF
@@ -120,10 +120,7 @@ func _cell(place: Vector3i) -> Cell:
 
 
 func _prepare() -> void:
-	var below: Array[Tile] = [_tile]
-	while below:
-		var cell: Cell = below.pop_back()
-		below.append_array(cell.children)
+	for cell: Cell in _tile.tree():
 		if cell.pieces:
 			_leaves.append(cell)
 
@@ -145,7 +142,7 @@ func _gather(_deadline: int) -> bool:
 		_merger = Merger.new(_leaf.pieces.values(), _tile.place.z, _tile.from)
 	elif _tile.children and _batch.texels.size() + merged.texels.size() > MOST_BYTES:
 		_tile.from = INF
-		_interrupt()
+		interrupt()
 	else:
 		_batch.append(merged)
 		_leaves.pop_back()
@@ -153,7 +150,7 @@ func _gather(_deadline: int) -> bool:
 
 
 # Nothing more is built until the views have selected again.
-func _interrupt() -> void:
+func interrupt() -> void:
 	_tile = null
 	_leaves.clear()
 	_wanted.clear()

@@ -13,10 +13,11 @@ const Source := preload("../horizon/source.gd")
 const Tileset := preload("../horizon/tileset.gd")
 # Of meshes that are not in the kit, in all parts together. Each copy of them takes about 110 MB.
 const MOST_TRIANGLES := 1_000_000
-# In frames from the start of a round of edits: how long it takes in more, since a tile is then
-# built once for them all, and how long the next lets tiles that only change their LOD go first.
-const FRAMES_OF_EDITS := 3
-const PATIENCE := 8
+# In frames after a round of edits is on the screen: how long the next waits for more parts to be
+# read, since a tile is then built once for them all.
+const PATIENCE := 4
+# In frames: after so long without rest, tiles that only change their LOD get time between rounds.
+const STARVED := 60
 
 var _names: Names
 var _tilesets: Array[Tileset]
@@ -27,15 +28,19 @@ var _far := 0.0
 var _placement: Transform3D
 # Of the opaque parts and the blended ones, by whether they are the latter.
 var _trees := {}
-# By key: the part that is in the trees, and the next one or else null, oldest first.
+# By key, oldest first: the parts that are in the trees, those that are yet to be read, and those
+# that are read. Among the last, null takes a part away.
 var _parts := {}
-var _queue := {}
+var _unread := {}
+var _read := {}
 # The keys whose change is in the trees, and not yet on the screen.
 var _unseen := {}
 # The names of baked nodes that are removed or replaced.
 var _replaced := {}
 var _own_triangles := 0
-var _frames_of_round := PATIENCE
+var _frames_waited := 0
+var _frames_busy := 0
+var _frames_of_intake := 0
 
 
 # It adds its own to `tilesets`.
@@ -47,7 +52,7 @@ func _init(names: Names, tilesets: Array[Tileset], bakes: Array[Data]) -> void:
 		if data._source().facts.kit:
 			_kit = Kit.new(data._source())
 			_uniforms.merge(data._source().uniforms(), true)
-			_uniforms["finish"] = data._finish
+			_uniforms["finish"] = data._typical_finish()
 
 
 func set_part(key: Variant, given: Variant, placement: Transform3D, horizon: Node3D) -> void:
@@ -60,7 +65,7 @@ func set_part(key: Variant, given: Variant, placement: Transform3D, horizon: Nod
 func remove_part(key: Variant) -> void:
 	if _is_baked(key):
 		_replace_baked(key)
-	elif _is_text(key) and key not in _parts and key not in _queue:
+	elif _is_text(key) and key not in _parts and not is_pending(key):
 		push_warning("trompe: the horizon has no part or node named '%s' to remove." % key)
 	_enqueue(key, null)
 
@@ -80,18 +85,19 @@ func take_over(old: RefCounted) -> void:
 	for name: String in old._replaced:
 		if _is_baked(name):
 			_replace_baked(name)
-	_queue = old._parts.merged(old._queue, true)
-	for part: Part in _queue.values():
-		if part:
-			part.rewind()
+	var parts: Dictionary = old._parts.merged(old._read, true).merged(old._unread, true)
+	for key: Variant in parts:
+		if parts[key]:
+			parts[key].rewind()
+			_unread[key] = parts[key]
 
 
 func is_pending(key: Variant) -> bool:
-	return key in _queue or key in _unseen
+	return key in _unread or key in _read or key in _unseen
 
 
 func count_pending() -> int:
-	return _unseen.size() + _queue.size()
+	return _unread.size() + _read.size() + _unseen.size()
 
 
 # `far` is the camera's, or zero.
@@ -103,10 +109,20 @@ func place(placement: Transform3D, far: float) -> void:
 		tree.placement = _placement
 
 
+# For the first frame: all that can be read by then goes into the trees.
+func preload_until(deadline: int) -> void:
+	if _far > 0.0:
+		_read_until(deadline)
+		_take_in(1 << 62)
+
+
 # Parts are read at any time, but go into the trees in rounds, once the last is on the screen. So
 # each tile that is built is shown, however many edits follow.
 func work(deadline: int) -> void:
 	if _far == 0.0:
+		return
+	if _frames_of_intake:
+		_take_in(deadline)
 		return
 	var is_shown := true
 	var is_idle := true
@@ -115,48 +131,58 @@ func work(deadline: int) -> void:
 		is_idle = is_idle and tree.count_pending() == 0
 	if is_shown and _unseen:
 		_note_seen()
-	_frames_of_round += 1
-	if is_shown and _queue and (is_idle or _frames_of_round > PATIENCE):
-		_frames_of_round = 0
-	if _queue and _frames_of_round < FRAMES_OF_EDITS:
-		_take_in(deadline, true)
-		_frames_of_round = _frames_of_round if _queue else FRAMES_OF_EDITS
-		return
-	if is_shown:
-		_take_in((Time.get_ticks_usec() + deadline) >> 1, false)
-	for tree: PartTiles in _trees.values():
-		tree.build(deadline)
-	_take_in(deadline, false)
+		_frames_waited = 0
+	_frames_waited += 1
+	_frames_busy = 0 if is_idle else _frames_busy + 1
+	var is_starved := _frames_busy > STARVED and _frames_waited <= 3 * PATIENCE
+	if _unseen or is_starved or not (_unread or _read):
+		for tree: PartTiles in _trees.values():
+			tree.build(deadline)
+	if _unseen or _frames_waited <= PATIENCE or not _read:
+		_read_until(deadline)
+	if _read and not (_unseen or is_starved) and (_frames_waited > PATIENCE or not _unread):
+		_take_in(deadline)
 
 
-# Reads parts, oldest first, and perhaps puts them into the trees.
-func _take_in(deadline: int, edits: bool) -> void:
-	var done := []
-	for key: Variant in _queue:
-		if not _read(_queue[key], deadline):
+# Puts the parts that are read into the trees, over a few frames if need be, as one round.
+func _take_in(deadline: int) -> void:
+	for tree: PartTiles in _trees.values() if _frames_of_intake == 0 else []:
+		tree.tidy()
+	for key: Variant in _read.keys():
+		_apply(key, _read[key])
+		_read.erase(key)
+		if Time.get_ticks_usec() >= deadline:
 			break
-		if edits:
-			_apply(key, _queue[key])
-			done.append(key)
+	_frames_of_intake = (_frames_of_intake + 1) % PATIENCE if _read else 0
+	for tree: PartTiles in _trees.values() if _frames_of_intake == 0 else []:
+		tree.interrupt()
+
+
+func _read_until(deadline: int) -> void:
+	var done := []
+	for key: Variant in _unread:
+		var part: Part = _unread[key]
+		if part.name_index < 0:
+			part.name_index = _names.add(part.names) if part.names else _names.nameless
+		if not part.read(_kit, _shapes, _far, deadline):
+			break
+		done.append(key)
 	for key: Variant in done:
-		_queue.erase(key)
+		_read[key] = _unread[key]
+		_unread.erase(key)
 
 
 func _enqueue(key: Variant, part: Part) -> void:
-	if _queue.get(key) and _queue[key].name_index >= 0:
-		_names.remove(_queue[key].name_index)
-	_queue[key] = part
-	if not part and key not in _parts:
-		_queue.erase(key)
-
-
-# Gives whether it is read to its end.
-func _read(part: Part, deadline: int) -> bool:
-	if Time.get_ticks_usec() >= deadline:
-		return false
-	if part and part.name_index < 0:
-		part.name_index = _names.add(part.names) if part.names else _names.nameless
-	return not part or part.read(_kit, _shapes, _far, deadline)
+	var waiting: Part = _unread.get(key, _read.get(key))
+	if waiting and waiting.name_index >= 0:
+		_names.remove(waiting.name_index)
+	_read.erase(key)
+	if part:
+		_unread[key] = part
+		return
+	_unread.erase(key)
+	if key in _parts:
+		_read[key] = null
 
 
 func _apply(key: Variant, part: Part) -> void:
@@ -187,7 +213,8 @@ func _apply(key: Variant, part: Part) -> void:
 
 
 func _note_seen() -> void:
-	for tree: PartTiles in _trees.values():
+	# Otherwise the next round does, which spares the views a selection.
+	for tree: PartTiles in [] if _read else _trees.values():
 		tree.tidy()
 	for key: Variant in _unseen:
 		if key in _parts and _is_baked(key):

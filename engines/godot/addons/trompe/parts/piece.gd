@@ -16,4 +16,4 @@ func add(matrix: Transform3D, name: int, color: Color, p_stretch: float, p_box: 
 	box = box.merge(p_box) if instances else p_box
 	stretch = maxf(stretch, p_stretch)
 	color = shape.color * Color(color, 1.0)
-	instances.append_array(Texels.instance(matrix, name, color, shape.is_unlit))
+	instances.append_array(Texels.instance(matrix, name, color, shape.material))

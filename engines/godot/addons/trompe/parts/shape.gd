@@ -2,6 +2,9 @@
 extends RefCounted
 # A mesh that parts place: a kit's with its LODs, or one of the game's as it is.
 
+static var _count := 0
+
+var id := 0
 # As Batch.add_run() takes them, finest first, and the distance from which each will do.
 var lods: Array[Vector3i] = []
 var distances := PackedFloat32Array([0.0])
@@ -13,4 +16,16 @@ var discards := false
 var texels := PackedByteArray()
 var own_triangles := 0
 var color := Color.WHITE
-var is_unlit := false
+var material := Vector2i.ZERO
+# Takes it out of whatever lists it.
+var on_free: Callable
+
+
+func _init() -> void:
+	_count += 1
+	id = _count
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE and on_free.is_valid():
+		on_free.call()

@@ -52,6 +52,30 @@ static func drawables_of(node: Node3D) -> Array[Drawable]:
 	return found.filter(func(each: Drawable) -> bool: return each.instances and each.materials)
 
 
+# Their corners, from a surface's arrays. Empty for points and lines.
+static func triangles_of(mesh: Mesh, surface: int, arrays: Array) -> PackedInt32Array:
+	var indices := PackedInt32Array()
+	if arrays.is_empty() or not arrays[Mesh.ARRAY_VERTEX] is PackedVector3Array:
+		return indices
+	var listed: Variant = arrays[Mesh.ARRAY_INDEX]
+	var corners := PackedInt32Array(listed if listed else range(arrays[Mesh.ARRAY_VERTEX].size()))
+	# Asking the server reads the whole surface back once more.
+	var primitive: int = (
+		mesh.surface_get_primitive_type(surface)
+		if mesh is ArrayMesh
+		else RenderingServer.mesh_get_surface(mesh.get_rid(), surface).get("primitive", -1)
+	)
+	match primitive:
+		RenderingServer.PRIMITIVE_TRIANGLES:
+			indices = corners.slice(0, corners.size() - corners.size() % 3)
+		RenderingServer.PRIMITIVE_TRIANGLE_STRIP:
+			for at in corners.size() - 2:
+				indices.append_array(
+					[corners[at + at % 2], corners[at + 1 - at % 2], corners[at + 2]]
+				)
+	return indices
+
+
 static func _of_multimesh(node: MultiMeshInstance3D) -> Drawable:
 	var multimesh := node.multimesh
 	var drawable := Drawable.new(node, multimesh.mesh)

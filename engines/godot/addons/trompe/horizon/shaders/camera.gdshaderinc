@@ -2,9 +2,10 @@
 uniform float clip_far;
 // A point, and how near to it a camera must be. The tiles would be the wrong ones for any other.
 uniform vec4 reach;
+uniform uint layers;
 
-bool is_within_reach(vec3 eye) {
-	return distance(eye, reach.xyz) <= reach.w;
+bool is_for_camera(vec3 eye, uint seen_layers) {
+	return distance(eye, reach.xyz) <= reach.w && (layers & seen_layers) != 0u;
 }
 
 // The stencil's value where the game has drawn nothing but sky. Godot's own effects use 1.

@@ -17,7 +17,8 @@ void vertex() {
 #else
 	POSITION = vec4(VERTEX.xy, clip_far, 1.0);
 #endif
-	POSITION = is_within_reach(CAMERA_POSITION_WORLD) ? POSITION : vec4(2.0, 2.0, 2.0, 1.0);
+	bool shown = is_for_camera(CAMERA_POSITION_WORLD, CAMERA_VISIBLE_LAYERS);
+	POSITION = shown ? POSITION : vec4(2.0, 2.0, 2.0, 1.0);
 }
 
 void fragment() {

@@ -17,6 +17,8 @@ struct Corner {
 	vec3 position;
 	// Of any length, and either sign.
 	vec3 normal;
+	// 0 for none, 1 for the shared one and 2 for the tile's.
+	float page;
 	vec2 uv;
 	int name;
 	// In sRGB.
@@ -27,6 +29,8 @@ struct Corner {
 	// 0 if both sides are drawn. Otherwise 1, or -1 if the instance mirrors.
 	float front;
 	bool unlit;
+	// Of a game's own mesh: roughness, specular, metallic, and what multiplies `emission`. Else zero.
+	vec4 material;
 };
 
 vec4 of_batch(int texel) {
@@ -67,7 +71,14 @@ Corner pull(int id) {
 	vec4 surface = of_mesh(own, at + 1);
 	vec4 light = own || vertex_texels == 3 ? of_mesh(own, at + 2) : vec4(0.0);
 
-	int rows = entry.x + 1 + 4 * copy;
+	float page = step(-0.5, surface.x) + step(1.5, surface.x);
+	vec2 uv = surface.xy;
+	if (page == 2.0) {
+		vec4 page_place = of_batch(entry.x + 1);
+		uv = page_place.xy + page_place.zw * (uv - vec2(2.0, 0.0));
+	}
+
+	int rows = entry.x + 2 + 4 * copy;
 	vec4 x = of_batch(rows);
 	vec4 y = of_batch(rows + 1);
 	vec4 z = of_batch(rows + 2);
@@ -76,18 +87,20 @@ Corner pull(int id) {
 	// Cofactors, since a card that is scaled flat has no inverse.
 	mat3 turn = mat3(cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz));
 	vec2 own_flags = bytes_of(surface.w).xy;
-	vec2 placed_flags = bytes_of(tags.z).xy;
+	vec3 placed_flags = bytes_of(tags.z);
 	return Corner(
 		exists,
 		vec3(dot(x, point), dot(y, point), dot(z, point)),
 		light.xyz * turn,
-		surface.xy,
+		page,
+		uv,
 		whole(tags.x) + int(place.w),
 		bytes_of(surface.z),
 		bytes_of(tags.y),
 		bytes_of(light.w),
 		own_flags.x * placed_flags.x,
 		sign(own_flags.y) * (dot(x.xyz, turn[0]) < 0.0 ? -1.0 : 1.0),
-		placed_flags.y > 0.0
+		placed_flags.y > 0.0,
+		vec4(bytes_of(tags.w), 255.0 * placed_flags.z)
 	);
 }

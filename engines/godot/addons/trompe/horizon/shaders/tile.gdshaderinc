@@ -62,8 +62,7 @@ uniform sampler2DArray shared_page : source_color, filter_linear_mipmap, repeat_
 uniform sampler2DArray own_page : source_color, filter_linear_mipmap, repeat_disable;
 
 varying flat vec4 tint;
-// The page: 0 for none, 1 for the shared one and 2 for the tile's. Then the side that must not be
-// drawn, as 1 or -1, and whether the surface is unshaded.
+// Corner.page, the side that must not be drawn, as 1 or -1, and whether the surface is unshaded.
 varying flat vec3 kind;
 varying float opacity;
 
@@ -85,7 +84,7 @@ vec4 sampled(sampler2DArray page, vec2 uv, vec4 change, out vec3 glow) {
 }
 
 void vertex() {
-	bool shown = is_within_reach(CAMERA_POSITION_WORLD);
+	bool shown = is_for_camera(CAMERA_POSITION_WORLD, CAMERA_VISIBLE_LAYERS);
 #ifdef SEA
 	// Rings that double in width, out to 4,000 far planes.
 	vec2 offset = sign(VERTEX.xz) * (exp2(12.0 * abs(VERTEX.xz)) - 1.0) * far;
@@ -107,9 +106,8 @@ void vertex() {
 	}
 	tint = tints[min(slot, 32)];
 	opacity = corner.opacity;
-	float page = step(-0.5, corner.uv.x) + step(1.5, corner.uv.x);
-	kind = vec3(page, sign(determinant(mat3(MODEL_MATRIX))) * corner.front, float(corner.unlit));
-	UV = corner.uv - vec2(2.0 * page - 2.0, 0.0);
+	kind = vec3(corner.page, sign(determinant(mat3(MODEL_MATRIX))) * corner.front, float(corner.unlit));
+	UV = corner.uv;
 #endif
 
 #if defined(LIT) && defined(SEA)
@@ -122,9 +120,10 @@ void vertex() {
 	vec3 placed = corner.instance_color;
 	// Compatibility converts colours itself.
 	albedo = OUTPUT_IS_SRGB ? own * placed : to_linear(own) * to_linear(placed);
-	emission = to_linear(corner.emission);
+	bool has_material = corner.material.w > 0.0;
+	emission = to_linear(corner.emission) * (has_material ? corner.material.w : emission_scale);
 	vec4 listed = texelFetch(finishes, min(name, textureSize(finishes, 0) - 1), 0);
-	own_finish = mix(finish, listed.rgb, listed.a);
+	own_finish = has_material ? corner.material.xyz : mix(finish, listed.rgb, listed.a);
 	vec3 turned = mat3(MODELVIEW_MATRIX) * corner.normal;
 	smooth_normal = turned / max(length(turned), 1e-18);
 #endif
@@ -193,7 +192,7 @@ void fragment() {
 	bool is_smooth = dot(smooth_normal, smooth_normal) > 1e-6;
 	NORMAL = normalize(is_smooth ? smooth_normal * (dot(smooth_normal, face) < 0.0 ? -1.0 : 1.0) : face);
 	vec3 color = albedo * texel.rgb;
-	glow = (emission + (OUTPUT_IS_SRGB ? to_linear(glow) : glow)) * emission_scale;
+	glow = emission + (OUTPUT_IS_SRGB ? to_linear(glow) : glow) * emission_scale;
 	if (kind.z > 0.0) {
 		glow = OUTPUT_IS_SRGB ? to_linear(color) : color;
 		color = vec3(0.0);
