@@ -1,4 +1,4 @@
-"""Finding the user's Blender, and running `inside/dump.py` in it."""
+"""Finding the user's Blender, and running `inside/main.py` in it."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from trompe.level.limits import Unreadable
 
 VARIABLE = "TROMPE_BLENDER"
 """Names the program, as `--blender` does."""
-SCRIPT = Path(__file__).with_name("inside") / "dump.py"
+SCRIPT = Path(__file__).with_name("inside") / "main.py"
 FLAGS = ("--background", "--factory-startup", "--disable-autoexec", "-noaudio")
 MISSING = (
     "needs Blender, which was not found; install it from blender.org or your package manager, "
