@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from baker.probing import bake, drawn, finest, first_hits
+from baker.probing import bake, drawn, finest, first_hits, names_drawn
 from glb_writer import box
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_levels import dressed, house, lathe, level_of, placing, terrain
+from made_levels import arch, dressed, house, lathe, level_of, placing, terrain
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -14,7 +14,7 @@ from trompe.baker.geometry.bvh import Bvh
 from trompe.baker.pipeline import bake_part
 from trompe.baker.settings import Settings
 from trompe.horizon_file.data import BLENDED, LAST_MIP, ONE_SIDED, TILE_PAGE
-from trompe.horizon_file.selection import cut
+from trompe.horizon_file.selection import cut, select
 from trompe.level import Material, Texture
 
 WIDTH, FAR = 500, 60
@@ -74,6 +74,20 @@ def test_no_ray_from_above_falls_through_any_mix_of_levels(baked, seed):
     solid = [tile for tile in any_cut(baked, seed) if not baked.tile_flags[tile] & BLENDED]
     starts = np.random.default_rng(seed).uniform(-0.45, 0.45, (3000, 3)) * WIDTH + (0, 0, WIDTH)
     assert (first_hits(drawn(baked, solid), starts, np.array([0, 0, -1.0])) >= 0).all()
+
+
+@pytest.mark.parametrize("samples", [2, 60])
+def test_a_plain_round_the_level_is_one_tile_that_meets_the_rest(samples):
+    plain, far_out = terrain(30 * FAR, samples, 0), placing((11 * FAR, 0, 0), 0.5)
+    houses = [placing((x, y, 0)) for x in range(-40, 41, 20) for y in range(-40, 41, 20)]
+    level = level_of(("plain", plain), ("house", house(), *houses), ("arch", arch(), far_out))
+    baked = bake(level, distance=FAR)
+    assert len(select(baked, (0, 0, 2))) < 16
+    assert {"plain", "house", "arch"} == set(names_drawn(baked))
+    starts = np.random.default_rng(0).uniform(-14, 14, (20_000, 3)) * (FAR, FAR, 0) + (0, 0, 99)
+    for seed in range(3):
+        mesh = drawn(baked, any_cut(baked, seed))
+        assert (first_hits(mesh, starts, np.array([0, 0, -1.0])) >= 0).all()
 
 
 def test_a_tile_s_box_holds_its_mesh_and_its_children_which_are_finer(baked):

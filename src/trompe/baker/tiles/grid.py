@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trompe.baker.geometry.arrays import Floats, Ints, distinct, members, merged_boxes
+from trompe.baker.geometry.arrays import Floats, Ints, distinct, lengths, members, merged_boxes
 from trompe.baker.geometry.mesh import TriangleMesh, joined
 from trompe.baker.geometry.tessellation import cut_on_grid
 from trompe.baker.settings import Settings
@@ -71,6 +71,15 @@ class Grid:
         """(N, 2) the leaf that the middle of each box is in."""
         middles = (boxes[:, 0, :2] + boxes[:, 1, :2]) / 2
         return np.floor((middles - self.origin) / self.side).astype(np.int64)
+
+    def square(self, cells: Ints) -> Floats:
+        """(..., 2, 2) the corners of each leaf."""
+        return np.asarray(self.origin + self.side * (cells[..., None, :] + np.array([[0], [1]])))
+
+    def outside(self, cells: Ints) -> Floats:
+        """How far each leaf lies outside the level's box."""
+        low, high = np.moveaxis(self.square(cells), -2, 0)
+        return lengths(np.maximum(self.box[0] - high, low - self.box[1]).clip(0))
 
     def cells_of_triangles(self, mesh: TriangleMesh, tolerance: float) -> Ints:
         """A small prop stays in one, as a locked border would keep it from vanishing."""
