@@ -86,7 +86,7 @@ def test_tiles_look_the_same_in_one_draw_call_as_in_many(each_godot, village):
     with measures.without_pool(each_godot):
         many, apart = look()
     assert few == 3 < many
-    assert measures.share_unlike(together, apart) < 0.001
+    assert measures.share_unlike(together, apart) < 0.0001
 
 
 def test_lit_can_be_turned_on_in_a_running_game_with_no_frame_half_done(each_godot, village):

@@ -55,6 +55,9 @@ varying flat vec3 own_finish;
 varying vec3 albedo;
 varying vec3 emission;
 varying vec3 smooth_normal;
+// The barycentric weights of the first two corners, and their terms of UV.
+varying vec2 weights;
+varying vec4 terms;
 #endif
 // Colour, and perhaps a layer of emission. With these it has seven samplers, which is all that
 // Compatibility leaves free where there are sixteen.
@@ -115,6 +118,8 @@ void vertex() {
 	emission = vec3(0.0);
 	own_finish = vec3(1.0, 0.5, 0.0);
 	smooth_normal = VIEW_MATRIX[1].xyz;
+	weights = vec2(0.0);
+	terms = vec4(0.0);
 #elif defined(LIT)
 	vec3 own = corner.color;
 	vec3 placed = corner.instance_color;
@@ -124,6 +129,8 @@ void vertex() {
 	emission = to_linear(corner.emission) * (has_material ? corner.material.w : emission_scale);
 	vec4 listed = texelFetch(finishes, min(name, textureSize(finishes, 0) - 1), 0);
 	own_finish = has_material ? corner.material.xyz : mix(finish, listed.rgb, listed.a);
+	weights = vec2(equal(ivec2(VERTEX_ID % 3), ivec2(0, 1)));
+	terms = weights.xxyy * UV.xyxy;
 	vec3 turned = mat3(MODELVIEW_MATRIX) * corner.normal;
 	smooth_normal = turned / max(length(turned), 1e-18);
 #endif
@@ -143,15 +150,22 @@ void fragment() {
 	float depth = -VERTEX.z;
 	vec4 texel = vec4(1.0);
 	vec3 glow = vec3(0.0);
+	vec2 uv = UV;
 #ifdef LIT
 	vec3 face = cross(normalize(dFdx(VERTEX)), normalize(dFdy(VERTEX)));
+	// With MSAA a pixel's middle may be outside the triangle, and far off its chart. Godot has no
+	// centroid sampling, so corners of negative weight are dropped.
+	vec3 all_weights = vec3(weights, 1.0 - weights.x - weights.y);
+	vec3 kept = step(0.0, all_weights);
+	uv = kept.x * terms.xy + kept.y * terms.zw + kept.z * (UV - terms.xy - terms.zw);
+	uv /= dot(kept, all_weights);
 #endif
 #if defined(LIT) || defined(BLENDED) || defined(DISCARDS)
 	vec4 change = vec4(dFdx(UV), dFdy(UV));
 	if (kind.x == 1.0) {
-		texel = sampled(shared_page, UV, change, glow);
+		texel = sampled(shared_page, uv, change, glow);
 	} else if (kind.x == 2.0) {
-		texel = sampled(own_page, UV, change, glow);
+		texel = sampled(own_page, uv, change, glow);
 	}
 #endif
 
