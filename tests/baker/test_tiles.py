@@ -7,6 +7,7 @@ from glb_writer import box
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_levels import arch, dressed, house, lathe, level_of, placing, terrain
+from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -143,6 +144,20 @@ def test_charts_stay_on_their_page_and_share_no_texel_of_any_mipmap(baked):
         for (x, y), (right, top) in blocks:
             taken[y : top + 1, x : right + 1] += 1
         assert taken.max() == 1
+
+
+def test_the_last_mipmap_keeps_the_ground_s_colour_up_to_its_charts_edges():
+    shades = np.random.default_rng(0).integers(150, 256, (64, 64, 1), np.uint8).repeat(3, 2)
+    grass = Material(image=Texture(shades))
+    baked = bake(dressed(("ground", [(terrain(200, 12, 1), grass)])), distance=FAR, lit=True)
+    darkest = []
+    for tile in np.flatnonzero(baked.tile_page >= 0):
+        page, uvs = baked.pages[baked.tile_page[tile]], baked.vertex_uv[drawn(baked, [tile]).rows]
+        block, reds = 2**LAST_MIP, page.texels(page.color)[..., 0]
+        mip = reds.reshape(page.height // block, block, -1, block).mean(axis=(1, 3))
+        places = (uvs[uvs[:, 0] > 1] - (TILE_PAGE, 0))[:, ::-1] * mip.shape - 0.5
+        darkest.append(ndimage.map_coordinates(mip, places.T, order=1, mode="nearest").min())
+    assert min(darkest) >= 145
 
 
 def test_the_few_objects_of_a_light_level_are_fine_enough_for_a_zoom():

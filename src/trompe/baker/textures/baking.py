@@ -19,7 +19,7 @@ from trompe.baker.textures.charts import (
     rasterized,
     texel_sides,
 )
-from trompe.baker.textures.images import Texels, encoded
+from trompe.baker.textures.images import Texels, dilated, encoded
 from trompe.baker.textures.lights import lost_lights, point_lights
 from trompe.baker.textures.normals import corner_normals
 from trompe.baker.textures.projection import CAGE, Projection
@@ -254,11 +254,6 @@ def _bytes(samples: Floats, linear: bool, step: int) -> tuple[Texels, Texels]:
 
 
 def _page(texels: Texels, drawn: np.ndarray) -> Texels:
-    """With each block's other texels set to one that is drawn, for the sake of its mipmaps."""
-    height, width = drawn.shape
-    page = np.full((height, width, 4), (0, 0, 0, 255), np.uint8)
+    page = np.zeros((*drawn.shape, 4), np.uint8)
     page[drawn] = texels
-    y, x = np.nonzero(drawn)
-    blocks = np.full((height // BLOCK, width // BLOCK, 4), (0, 0, 0, 255), np.uint8)
-    blocks[y // BLOCK, x // BLOCK] = texels
-    return np.where(drawn[..., None], page, blocks.repeat(BLOCK, 0).repeat(BLOCK, 1))
+    return dilated(page, drawn)

@@ -21,6 +21,9 @@ SPARSE, PIECE = 0.35, 48
 """A chart that fills less of its rectangle is cut into pieces of about so many texels a side."""
 GUTTER = 1.5
 """In texels: how far round a chart its colours are carried on, for the sake of filtering."""
+WIDE = 32
+"""In texels. A wider chart has half a block of room all round, which the last mipmap's filter
+reads. Its neighbour's colour would show there as a line."""
 MOST_LAYERS = 8
 """That are peeled off a chart, such as that of a ramp that winds over the road that it leaves."""
 _PROBES = np.r_[0.1 + 0.7 * np.eye(3), np.full((1, 3), 1 / 3)]
@@ -81,8 +84,9 @@ def _charts(chart_of: Ints, places: Floats) -> Charts:
 
 
 def padded(sizes: Floats) -> Ints:
-    """(C, 2) room for charts of these sizes, with most of a texel to spare all round."""
-    return np.asarray(np.ceil((sizes + 1.5) / BLOCK) * BLOCK, np.int64)
+    """(C, 2) room for charts of these sizes, with at least most of a texel to spare all round."""
+    margins = np.where(sizes.min(axis=1, keepdims=True) < WIDE, 1.5, BLOCK)
+    return np.asarray(np.ceil((sizes + margins) / BLOCK) * BLOCK, np.int64)
 
 
 def areas_of(places: Floats) -> Floats:

@@ -5,8 +5,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
-from trompe.baker.geometry.arrays import Floats
+from trompe.baker.geometry.arrays import Floats, Mask
+from trompe.horizon_file.shelves import BLOCK
 from trompe.level.materials import to_linear, to_srgb
 from trompe.level.textures import Texture, decode
 
@@ -49,6 +51,18 @@ def opaque(image: Image) -> Image:
     if image.texels[..., 3].min() == 255:
         return image
     return image._replace(texels=image.texels | np.array([0, 0, 0, 255], np.uint8))
+
+
+def dilated(page: Texels, drawn: Mask) -> Texels:
+    """For the sake of its mipmaps, a drawn texel fills its block and the empty ones round it."""
+    rows, columns = np.floor_divide(drawn.shape, BLOCK)
+    texels = page.reshape(rows, BLOCK, columns, BLOCK, 4)
+    filled = drawn.reshape(rows, BLOCK, columns, BLOCK).swapaxes(1, 2).reshape(rows, columns, -1)
+    gaps, (y, x) = ndimage.distance_transform_edt(~filled.any(axis=2), return_indices=True)
+    down, across = np.divmod(filled.argmax(axis=2)[y, x], BLOCK)
+    blocks = texels[y, down, x, across]
+    blocks[gaps >= 2] = 0, 0, 0, 255
+    return np.where(drawn[..., None], page, blocks.repeat(BLOCK, 0).repeat(BLOCK, 1))
 
 
 def decoded(texels: Texels, linear: bool) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from trompe.baker.geometry.arrays import Floats, Ints, Mask, distinct, starts_of
 from trompe.baker.geometry.mesh import TriangleMesh
-from trompe.baker.textures.images import Image, Texels, decoded
+from trompe.baker.textures.images import Image, Texels, decoded, dilated
 from trompe.baker.textures.surface import (
     ATTRIBUTES,
     COLOR,
@@ -113,7 +113,9 @@ def on_one_atlas(meshes: Sequence[RenderMesh]) -> list[RenderMesh]:
         return list(meshes)
     charts, shape = packed(np.concatenate([atlas.charts[:, 2:] for atlas in atlases]))
     firsts = starts_of(np.array([len(atlas.charts) for atlas in atlases])).tolist()
-    images = []
+    images, drawn = [], np.zeros(shape, np.bool_)
+    for x, y, width, height in charts.tolist():
+        drawn[y : y + height, x : x + width] = True
     for name in ("color", "emission"):
         olds = [getattr(atlas, name) for atlas in atlases]
         image = np.zeros((*shape, 4), np.uint8) if any(old.size for old in olds) else _NO_TEXELS
@@ -122,7 +124,7 @@ def on_one_atlas(meshes: Sequence[RenderMesh]) -> list[RenderMesh]:
             moves = np.c_[atlas.charts, charts[first:][: len(atlas.charts), :2]]
             for x, y, width, height, to_x, to_y in moves.tolist() if old.size else ():
                 image[to_y:, to_x:][:height, :width] = old[y:, x:][:height, :width]
-        images.append(image)
+        images.append(dilated(image, drawn) if image.size else image)
     shared = Atlas(charts, *images)
     return [
         replace(mesh, chart_of=mesh.chart_of + np.int32(first) * (mesh.chart_of >= 0), atlas=shared)
