@@ -92,7 +92,7 @@ def _write_input(level, path, lit):
     for primitive in (each for mesh in document["meshes"] for each in mesh["primitives"]):
         attributes, material = primitive["attributes"], materials.get(primitive.get("material"), {})
         if lit or material.get("alphaMode", "OPAQUE") != "OPAQUE":
-            unseen = {"NORMAL", "TANGENT"}
+            unseen = {"TANGENT"} if lit else {"NORMAL", "TANGENT"}
         else:
             unseen = set(attributes) - {"POSITION"}
             primitive["material"] = len(materials) + material.get("doubleSided", False)

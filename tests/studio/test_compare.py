@@ -241,4 +241,4 @@ def test_a_textured_level_with_smooth_normals_passes_in_the_lit_look(shared_data
     level = shared_data / "levels" / "truck_town" / "town_model.gltf"
     trompe.bake(level, distance=80, lit=True).save(tmp_path / "h.glb")
     done = trompe_command(tmp_path, "compare", level, "h.glb", "--views", 4, "--json")
-    assert json.loads(done.stdout)["colour_error"] < 3
+    assert json.loads(done.stdout)["colour_error"] < 1.5

@@ -179,6 +179,17 @@ def test_the_side_that_faces_the_sun_is_lit_whatever_its_normals(stage, normal):
 
 
 @in_hosts("plain")
+@pytest.mark.parametrize(("normal", "share"), [(None, 1), ((0, -0.6, 0.8), 0.6)])
+def test_the_lit_look_s_level_is_shaded_by_its_own_normals(stage, normal, share):
+    normals = normal and np.tile(np.float32(normal), (4, 1))
+    level = level_of(poster(Material(color=(1, 0, 0, 1)), normals))
+    scenery = build_scenery(level, 50, lighting=SceneLights())
+    scenery.reparent_to(stage.render)
+    scenery.set_light(scenery.attach_new_node(p3d.DirectionalLight("from behind the eye")))
+    assert stage.picture()[90, 160, 0] == pytest.approx(share * 255, abs=2)
+
+
+@in_hosts("plain")
 def test_far_from_the_origin_the_horizon_lines_up_with_the_scenery(stage, tmp_path):
     level = read_level(write_town(tmp_path / "town.glb"))
     level.matrices[:, :3, 3] += (85_000.3, 0, -447_000.7)

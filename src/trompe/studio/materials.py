@@ -36,10 +36,10 @@ class Lighting(NamedTuple):
 
 
 class SceneLights(NamedTuple):
-    """Matt and flat-shaded in linear light, under a `Daylight`. It needs an sRGB window."""
+    """Matt, in linear light, under a `Daylight`. It needs an sRGB window."""
 
     exact: bool = False
-    """For measuring: base colours have no mipmaps, which bleed across an atlas."""
+    """For measuring: a base colour that may be an atlas has no mipmaps, which bleed across it."""
 
 
 Shading = Lighting | SceneLights | None
@@ -82,13 +82,13 @@ def key_of(material: Material, opacity: Opacity, columns: set[str], shading: Sha
     return key._replace(emission=material.emission, emission_image=glow, unlit=material.unlit)
 
 
-def state_of(key: BatchKey, shading: Shading) -> p3d.RenderState:
+def state_of(key: BatchKey, shading: Shading, tiled: bool) -> p3d.RenderState:
     node = p3d.NodePath("material")
     if key.two_sided:
         node.set_two_sided(True)
     linear = isinstance(shading, SceneLights)
     # Mipmaps thin a cut-out with distance, so that it would not cover what it should.
-    mipmaps = not key.cutoff and shading != SceneLights(exact=True)
+    mipmaps = not key.cutoff and (tiled or shading != SceneLights(exact=True))
     image = _texture(key.image, linear, mipmaps) if shading or key.image_alpha else None
     glow = _texture(key.emission_image, linear, mipmaps=True) if linear else None
     switches = {

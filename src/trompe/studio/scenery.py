@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from panda3d import core as p3d
 
 from trompe.horizon_file.data import to_z_up
-from trompe.level import Billboard, Level, Material, Materials, Mesh, Section, opacity_of
+from trompe.level import Billboard, Level, Material, Materials, Mesh, Section, Texture, opacity_of
 from trompe.level.materials import to_linear, to_srgb
 from trompe.studio.materials import BatchKey, Lighting, Shading, key_of, state_of
 from trompe.studio.window import Node
@@ -85,7 +85,8 @@ def build_scenery(
     root = p3d.NodePath("scenery")
     if isinstance(lighting, Lighting):
         lighting.shine_on(root)
-    state = cache(lambda key: state_of(key, lighting))
+    tiled = _tiled_images(level)
+    state = cache(lambda key: state_of(key, lighting, key.image in tiled))
 
     def node_of(name: str, contents: Batches) -> p3d.GeomNode:
         node = p3d.GeomNode(name)
@@ -156,6 +157,17 @@ def _copies_of(level: Level, origin: ArrayLike) -> Iterator[tuple[Mesh, _Copies]
         )
 
 
+def _tiled_images(level: Level) -> set[Texture | None]:
+    """Those that repeat over some surface, and so are no atlas."""
+    return {
+        section.material.image
+        for mesh in level.meshes
+        if mesh.materials and (uvs := mesh.materials.uvs) is not None
+        for section in mesh.sections
+        if np.abs(uvs[mesh.triangles[section.start : section.stop]]).max(initial=0) > 2
+    }
+
+
 def _groups(keys: NDArray[Any]) -> Iterator[tuple[list[int], NDArray[np.intp]]]:
     """Each distinct row of `keys`, and where it stands."""
     order = np.lexsort(keys.T)
@@ -178,11 +190,12 @@ def _shapes(mesh: Mesh, shading: Shading, *, tinted: bool) -> Iterator[tuple[Bat
             black[key].append(mesh.triangles[section.start : section.stop])
             continue
         columns: dict[str, NDArray[Any]] = {"vertex": mesh.vertices}
-        if isinstance(shading, Lighting):
+        if shading is not None:
             given = materials.normals
             columns["normal"] = np.zeros((count, 3), "f4") if given is None else given
-            if key.image is None and materials.colors is None and min(color) == 1 and not tinted:
-                color = tuple(to_linear(UNCOLOURED))
+        white = key.image is None and materials.colors is None and min(color) == 1 and not tinted
+        if white and isinstance(shading, Lighting):
+            color = tuple(to_linear(UNCOLOURED))
         columns["color"] = (
             np.ones((count, 4), "f4") if materials.colors is None else materials.colors
         )

@@ -15,6 +15,7 @@ uniform vec3 ground_light;
 varying vec3 normal;
 #endif
 #ifdef SCENE_LIGHTS
+varying vec3 normal;
 uniform struct { vec4 ambient; } p3d_LightModel;
 uniform struct { vec4 color; vec4 position; } p3d_LightSource[1];
 uniform vec3 emission;
@@ -28,18 +29,21 @@ uniform sampler2D emission_map;
 varying vec2 glow_uv;
 #endif
 
-vec3 shaded(vec3 albedo) {
-    // The face's own normal, on the side that is seen.
+// The given normal, or the face's own if that is zero, on the side that is seen.
+vec3 seen_normal(vec3 given) {
     vec3 face = normalize(cross(dFdx(seen), dFdy(seen)));
+    return dot(given, given) < 1e-8 ? face : normalize(faceforward(given, -given, face));
+}
+
+vec3 shaded(vec3 albedo) {
 #if defined(UNLIT)
     return albedo;
 #elif defined(HEMISPHERE)
-    vec3 outward = dot(normal, normal) < 1e-8 ? face : normalize(faceforward(normal, -normal, face));
-    outward = outward * mat3(p3d_ViewMatrix);
+    vec3 outward = seen_normal(normal) * mat3(p3d_ViewMatrix);
     vec3 light = mix(ground_light, sky_light, 0.5 + 0.5 * outward.z);
     return albedo * (light + sun_light * max(dot(outward, toward_sun), 0.0));
 #elif defined(SCENE_LIGHTS)
-    float facing = max(dot(face, normalize(p3d_LightSource[0].position.xyz)), 0.0);
+    float facing = max(dot(seen_normal(normal), normalize(p3d_LightSource[0].position.xyz)), 0.0);
     vec3 glow = emission;
 #ifdef EMISSION_MAP
     glow *= texture2D(emission_map, glow_uv).rgb;

@@ -7,7 +7,7 @@ varying vec3 seen;
 attribute vec4 p3d_Color;
 varying vec4 color;
 #endif
-#ifdef HEMISPHERE
+#if defined(HEMISPHERE) || defined(SCENE_LIGHTS)
 uniform mat3 p3d_NormalMatrix;
 attribute vec3 p3d_Normal;
 varying vec3 normal;
@@ -31,7 +31,7 @@ void main() {
     vec3 curve = pow((color.rgb + 0.055) / 1.055, vec3(2.4));
     color.rgb = mix(color.rgb / 12.92, curve, step(0.04045, color.rgb));
 #endif
-#ifdef HEMISPHERE
+#if defined(HEMISPHERE) || defined(SCENE_LIGHTS)
     normal = p3d_NormalMatrix * p3d_Normal;
 #endif
 #ifdef TEXTURED
