@@ -32,15 +32,20 @@ export function instrument() {
   stage.scene.add(litBox());
 }
 
-function litBox() {
-  const box = new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshStandardMaterial());
+function litBox(options) {
+  const box = new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshStandardMaterial(options));
   return Object.assign(box, { frustumCulled: false });
 }
 
-/** Sets the page's clock forward to the next frame, instead of waiting for it, and sends GL no tiles. */
+/** As `skipIdling`, and sends GL no tiles. */
 export function hurry() {
   const gl = stage.renderer.getContext();
   gl.texSubImage2D = gl.texSubImage3D = gl.drawArrays = gl.clear = () => {};
+  skipIdling();
+}
+
+/** Sets the page's clock forward to the next frame, instead of waiting for it. */
+export function skipIdling() {
   const now = performance.now.bind(performance);
   let [skipped, due] = [0, now()];
   performance.now = () => now() + skipped;
@@ -83,10 +88,10 @@ export function resting() {
   return frames(() => (quiet = uploaded || stage.horizon.pending ? 0 : quiet + 1) < 120);
 }
 
-/** For scale: so many lit boxes, each with a geometry and a material, in place of the horizon. */
+/** For scale: so many lit boxes, with a shader that the scene lacks, in place of the horizon. */
 export async function plainMeshes(count) {
   const boxes = new THREE.Group();
-  for (let at = 0; at < count; at++) boxes.add(litBox());
+  for (let at = 0; at < count; at++) boxes.add(litBox({ flatShading: true }));
   stage.scene.add(boxes);
   stage.horizon.visible = false;
   const rows = await frames((frame) => frame < 180);
@@ -147,7 +152,6 @@ export class City {
     for (const name of names) {
       const { scene } = await new GLTFLoader().loadAsync(`models/${name}.gltf`);
       models[name] = scene.getObjectByProperty('isMesh', true);
-      models[name].material.roughness = 1;
     }
     const city = new THREE.Group();
     for (const block of this.#placed.values()) {

@@ -155,6 +155,8 @@ def baked(horizon, look, throttle):
         turning = traced(page, turn).less(bare)
         plain = traced(page, "return plainMeshes(count)", count=round(turning.calls.mean()))
         jumps = [traced(page, fly, start=eye, speed=speed, count=60).less(bare) for eye in eyes]
+        page.run("skipIdling()")
+        busy = traced(page, fly, **route, count=1200).less(without_horizon(page, 300))
         page.send("Emulation.setCPUThrottlingRate", rate=1)
         counts = []
         for view in views:
@@ -170,6 +172,7 @@ def baked(horizon, look, throttle):
         "plain meshes ms": f"{plain.less(bare).script[60:].mean():.2f}",
         "uploads, turning": f"{turning.uploaded.sum():,.0f} B",
         "flying ms": both(np.mean, flight, 2),
+        "with no idling": f"{busy.script.mean():.2f}",
         "worst ms": both(np.max, flight),
         "teleport ms": both(lambda times: np.median(times.max(axis=1)), stacked(jumps)),
         "loading ms": both(np.max, loading.less(bare), 0),
@@ -287,6 +290,7 @@ def endless_flight(kit, minutes):
         "mean ms": both(np.mean, flight, 2),
         "99th percentile": both(lambda times: np.percentile(times, 99), flight),
         "worst ms": both(np.max, flight),
+        "frames over 2 ms": f"{(flight.script > 2).sum()} of {len(flight.script):,}",
         "worst with no horizon": both(np.max, bare.less(bare)),
         "slowest edit": f"{max(edits):.2f} s",
         "MB after each minute": " ".join(f"{each / 1e6:.0f}" for each in memory),

@@ -1,6 +1,9 @@
 // Runs a function in a worker. It is made from the function's text, as three.js makes its decoders,
 // so that it needs nothing of a bundler. The function may therefore use nothing from its module.
 
+// Milliseconds. A worker that set to work at once would often take the core from the frame that woke it.
+const DELAY = 6;
+
 export class Background {
   /** @type {Worker | null} */
   #worker = null;
@@ -42,7 +45,8 @@ export class Background {
     const source = `const [task, ...helpers] = [${[this.#task, ...this.#helpers]}];
       let last = Promise.resolve();
       onmessage = ({ data }) => {
-        last = last.then(() => task(...data, ...helpers));
+        const delay = new Promise((done) => setTimeout(done, ${DELAY}));
+        last = Promise.all([last, delay]).then(() => task(...data, ...helpers));
         last = last.then((result) => postMessage(result, result ? [result] : []), reportError);
       };`;
     const url = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));

@@ -9,6 +9,8 @@ from export.browser import picture_of
 from export.three_stage import SIZE, doorway_figures, three_ways, under
 from scipy import ndimage
 
+import trompe
+
 FAR = proof.SMALL_FAR
 LAYERED = under(
     "plain", slow="webgpu fallback reversed logarithmic webgpu+reversed webgpu+logarithmic"
@@ -91,6 +93,23 @@ def test_the_lit_look_follows_the_scene_s_light_and_fog(lit):
         near = ndimage.binary_erosion((short == truth).all(axis=2) & (short[..., 2] < 128))
         assert (trick == short)[near].all()
     assert doorway_figures(lit)["changed_pct"] <= 0.1
+
+
+@under(slow="plain webgpu")
+def test_the_lit_look_is_as_glossy_as_the_level(page, folder):
+    dark = {"baseColorFactor": [0.05, 0.05, 0.05, 1], "metallicFactor": 0, "roughnessFactor": 0.4}
+    level = proof.write_small_level(folder / "glossy.glb", [{"pbrMetallicRoughness": dark}] * 3)
+    trompe.bake(level, distance=FAR, lit=True).save(folder / "glossy.horizon.glb")
+    page.run(
+        """await stage.swap('glossy.horizon.glb', { lit: true }, 'glossy.glb');
+        stage.scene.fog.far = 20 * stage.far;
+        stage.camera.position.y = 150;
+        stage.sun.position.set(0.34, 0.5, 0.94);"""
+    )
+    (short, trick, truth), _ = three_ways(page)
+    beyond = (short != truth).any(axis=2)
+    assert np.percentile(truth[beyond, 1], 95) > 120, "a highlight"
+    assert np.abs(trick - truth)[beyond].mean() <= 5
 
 
 @pytest.mark.three

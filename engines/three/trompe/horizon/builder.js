@@ -1,11 +1,12 @@
 // Builds the tiles that cameras ask for, a little in each frame, and frees unused ones to make room.
 
-import { pack } from './packing.js';
+import { pack, share } from './packing.js';
 import { Lease } from './store.js';
 
 /**
  * @import { Renderer } from '../backend.js'
  * @import { Job } from '../slices.js'
+ * @import { PackedMesh } from './meshes.js'
  * @import { Store } from './store.js'
  * @import { Built, Tile } from './tiles.js'
  */
@@ -13,7 +14,8 @@ import { Lease } from './store.js';
 /** How soon a tile is wanted, in milliseconds. The earliest deadline is served first. */
 export const [IN_VIEW, BEHIND, SOON] = [0, 300, 2000];
 /** A tile is unused after this many passes of selection, by any cameras, and milliseconds. */
-export const [UNUSED_PASSES, UNUSED_TIME] = [16, 500];
+export const [UNUSED_PASSES, UNUSED_TIME] = [16, 1000];
+const MOST_INFLATING = 3; // Pages. With more, an urgent one would wait for the others.
 
 export class Builder {
   /** Changes whenever a tile is built or dropped. */
@@ -46,14 +48,16 @@ export class Builder {
   }
 
   /**
-   * Keeps a tile, and has it built if it is missing or out of date.
+   * Keeps a tile, and has it built if it is missing or out of date. Tells whether it is.
    * @param {Tile} tile
    * @param {number} need
    */
   want(tile, need) {
+    const { request } = tile;
+    const isAsked = request.usedIn === this.passes && request.need < need;
     this.keep(tile);
-    const request = tile.request;
-    if (tile.built && tile.firstUnseenEdit === Infinity) return;
+    if (tile.built && tile.firstUnseenEdit === Infinity) return tile === this.#current?.tile;
+    if (isAsked && this.#waiting.has(tile)) return true;
     if (!this.#waiting.has(tile)) {
       request.askedAt = this.#now;
       request.due = Infinity;
@@ -64,6 +68,7 @@ export class Builder {
     // A backlog of tiles out of sight must not hold up a missing one in view.
     const due = tile.built ? request.askedAt + need : need === IN_VIEW ? 0 : this.#now + need;
     request.due = tile.built ? Math.min(request.due, due) : due;
+    return true;
   }
 
   /** @param {Tile} tile */
@@ -137,30 +142,27 @@ export class Builder {
 
   /** @param {number} now */
   #start(now) {
-    let [tile, earliest, inflating] = [/** @type {Tile | null} */ (null), Infinity, Infinity];
+    /** @type {Tile | null} */
+    let tile = null;
+    /** @type {Tile | null} */
+    let deflated = null;
+    let inflating = 0;
     for (const each of this.#waiting) {
       const { due, usedIn, need } = each.request;
-      if (this.passes - usedIn > UNUSED_PASSES) this.drop(each);
+      // What was in view before a jump must not hold up what is now.
+      const isStale = need === IN_VIEW && this.passes - usedIn > UNUSED_PASSES;
+      if (isStale || this.#isUnused(each)) this.drop(each);
       // One that is only kept ready gathers edits until it is due.
       else if (each.built && need === SOON && due > now) continue;
-      else if (each.page && !each.page.texels) inflating = Math.min(inflating, due);
-      else if (due < earliest) [tile, earliest] = [each, due];
+      else if (!each.page || each.page.texels) tile = earlier(tile, each);
+      else if (each.page.loading) inflating++;
+      else deflated = earlier(deflated, each);
     }
-    if (inflating < Infinity) this.#inflate(inflating);
+    if (inflating < MOST_INFLATING) deflated?.page?.load(this.#store.pages.layout);
     if (!tile) return null;
     const firstEdit = tile.firstUnseenEdit;
     tile.firstUnseenEdit = Infinity;
     return { tile, job: this.#build(tile), firstEdit };
-  }
-
-  /**
-   * Starts on the pages of the most urgent tiles.
-   * @param {number} due
-   */
-  #inflate(due) {
-    for (const tile of this.#waiting) {
-      if (tile.request.due === due) tile.page?.load(this.#store.pages.layout);
-    }
   }
 
   /**
@@ -173,12 +175,11 @@ export class Builder {
     const lease = new Lease(this.#store, this.#evict);
     let isAbandoned = true;
     try {
-      const packed = yield* pack(yield* tile.instances(), origin, lease.allocate);
+      const packed = yield* pack(yield* tile.instances(), origin, lease.allocate, (meshes) =>
+        this.#share(meshes),
+      );
       if (tile.page) yield* lease.add(tile.page);
-      for (const bytes of this.#renderer ? lease.upload(this.#renderer) : []) {
-        this.#bytesLeft -= bytes;
-        yield;
-      }
+      yield* this.#upload(lease);
       lease.publish();
       isAbandoned = false;
       return { packed, lease };
@@ -191,16 +192,48 @@ export class Builder {
     }
   }
 
+  /** @param {PackedMesh[]} meshes */
+  *#share(meshes) {
+    const lease = new Lease(this.#store, this.#evict);
+    try {
+      yield* share(meshes, lease.allocate);
+      yield* this.#upload(lease);
+    } finally {
+      lease.publish(); // Even if the tile is dropped meanwhile, since others will refer to them.
+    }
+  }
+
+  /** @param {Lease} lease */
+  *#upload(lease) {
+    for (const bytes of this.#renderer ? lease.upload(this.#renderer) : []) {
+      this.#bytesLeft -= bytes;
+      yield;
+    }
+  }
+
+  /** @param {Tile} tile */
+  #isUnused({ request: { usedIn, usedAt } }) {
+    return this.passes - usedIn > UNUSED_PASSES && this.#now - usedAt > UNUSED_TIME;
+  }
+
   /** Frees the tile that has been out of use for longest, and tells whether there was one. */
   #evict = () => {
-    let [oldest, lastUse] = [/** @type {Tile | null} */ (null), this.#now - UNUSED_TIME];
+    /** @type {Tile | null} */
+    let oldest = null;
     for (const tile of this.#held) {
-      const { usedIn, usedAt } = tile.request;
-      const isUnused = this.passes - usedIn > UNUSED_PASSES && tile !== this.#current?.tile;
-      if (isUnused && usedAt < lastUse) [oldest, lastUse] = [tile, usedAt];
+      const isOlder = !oldest || tile.request.usedAt < oldest.request.usedAt;
+      if (isOlder && this.#isUnused(tile) && tile !== this.#current?.tile) oldest = tile;
     }
     oldest?.built?.lease.free();
     if (oldest) this.drop(oldest);
     return oldest !== null;
   };
+}
+
+/**
+ * @param {Tile | null} tile
+ * @param {Tile} other
+ */
+function earlier(tile, other) {
+  return tile && tile.request.due <= other.request.due ? tile : other;
 }

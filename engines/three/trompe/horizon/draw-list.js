@@ -88,9 +88,9 @@ export class DrawList extends Group {
       this.#view = view;
       this.#revision = revision;
       const [clear, reset] = this.#screens;
-      if (clear) this.#place(clear, CLEAR, 0);
-      for (let at = 0; at < runs.length; at++) this.#place(this.#meshFor(at), runs[at].variant, at);
-      if (reset) this.#place(reset, RESET, 0);
+      if (clear) this.#place(clear, CLEAR);
+      for (let at = 0; at < runs.length; at++) this.#place(this.#meshFor(at), runs[at].variant);
+      if (reset) this.#place(reset, RESET);
       for (const camera of cameras) this.#views.set(camera, view);
     }
     // Its order tells this frame's render list from those of earlier frames.
@@ -101,10 +101,9 @@ export class DrawList extends Group {
   /**
    * @param {RunMesh} mesh
    * @param {Variant} variant
-   * @param {number} turn
    */
-  #place(mesh, variant, turn) {
-    mesh.material = this.#look.materialFor(variant, turn);
+  #place(mesh, variant) {
+    mesh.material = this.#look.materialFor(variant);
     mesh.renderOrder = this.children.push(mesh);
   }
 
@@ -131,6 +130,7 @@ export class DrawList extends Group {
       if (at === 0 && this.#list.hasDepthBefore) backend.fillDepth?.(renderer, CLEAR);
       isLast = run.variant !== BEACON && (runs[at + 1]?.variant ?? BEACON) === BEACON;
       this.#look.bind(run);
+      if (at > 0 && runs[at - 1].variant === run.variant) backend.resendUniforms(renderer);
       this.#offset.setPosition(zero[0], zero[1], zero[2]);
       mesh.matrixWorld.multiplyMatrices(this.matrixWorld, this.#offset);
       return 3 * run.triangles;

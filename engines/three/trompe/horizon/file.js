@@ -19,6 +19,7 @@ import { validate } from './validation.js';
  * @property {number[]} origin
  * @property {boolean} lit
  * @property {number} emission_scale
+ * @property {number} [roughness]
  * @property {string[][]} names
  * @property {PageData[]} pages
  * @property {number} shared_page
@@ -135,13 +136,14 @@ async function read(facts, block) {
   const pages = facts.pages.map((/** @type {any} */ page) => {
     return { ...page, color: block(page.color), emission: block(page.emission) };
   });
-  /** @param {string} key */
-  const inflated = (key) => {
-    return facts.sizes[key] === 0 ? new ArrayBuffer(0) : inflate(blocks[key], facts.sizes[key]);
-  };
-  const data = { ...facts, pages };
-  for (const [key, [Type]] of Object.entries(ARRAYS)) data[key] = new Type(await inflated(key));
-  data.names = JSON.parse(new TextDecoder().decode(await inflated('names')));
+  const buffers = await Promise.all(
+    keys.map((key) =>
+      facts.sizes[key] === 0 ? new ArrayBuffer(0) : inflate(blocks[key], facts.sizes[key]),
+    ),
+  );
+  const data = { ...facts, pages, names: JSON.parse(new TextDecoder().decode(buffers.pop())) };
+  for (const [at, [key, [Type]]] of Object.entries(ARRAYS).entries())
+    data[key] = new Type(buffers[at]);
   await inSlices(validate(data, ARRAYS));
   return data;
 }

@@ -205,7 +205,6 @@ export class Horizon extends LOD {
       return this.#drawList.hide();
     }
     this.#tiles?.show(camera);
-    // Most games draw all the time, and a second callback in each frame would cost them for nothing.
     if (this.#isHeard && this.pending > 0) this.#announce();
   }
 
@@ -243,7 +242,8 @@ export class Horizon extends LOD {
 
   /** Asks a game that draws only on demand for another frame. */
   #announce() {
-    if (this.#announced) return;
+    // Most games draw all the time, and a second callback in a frame would cost them for nothing.
+    if (this.#announced || !this.#isHeard) return;
     this.#announced = true;
     globalThis.requestAnimationFrame?.(() => {
       this.#announced = false;

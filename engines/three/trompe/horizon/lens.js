@@ -61,7 +61,7 @@ export class Lens {
   angleTo(other) {
     const a = this.#planes;
     const b = other.#planes;
-    let most = 0;
+    let most = Number.MIN_VALUE;
     for (let at = 0; at <= DEPTH; at += 4) {
       const square =
         (a[at] - b[at]) ** 2 + (a[at + 1] - b[at + 1]) ** 2 + (a[at + 2] - b[at + 2]) ** 2;

@@ -21,6 +21,8 @@ const WITHOUT_FOG = new Color(0x8c9bb3);
 export class Look {
   lit = false;
   haze = 0;
+  /** The file's. Set it before the first material is made. */
+  roughness = 1;
   /** @type {Color | null} */
   color = null;
   /** @type {Color | null} */
@@ -28,7 +30,7 @@ export class Look {
   /** All draws share it. It has no vertices, and only says how many to pull. */
   geometry = new BufferGeometry();
   #advised = false;
-  /** @type {Map<Variant, Material[]>} */
+  /** @type {Map<Variant, Material>} */
   #materials = new Map();
   /** For what a file lacks. WebGPURenderer would give two uses of one texture one slot. */
   #blanks = {
@@ -50,28 +52,26 @@ export class Look {
     this.#shaders = backend.horizonShaders(shading, this.#blanks, this.geometry);
   }
 
-  /**
-   * WebGLRenderer sends uniforms only when the material changes, so two of each kind take turns.
-   * @param {Variant} variant
-   * @param {number} turn
-   */
-  materialFor(variant, turn) {
-    let pair = this.#materials.get(variant);
-    if (!pair) this.#materials.set(variant, (pair = []));
-    return (pair[turn % 2] ??= this.#shaders.materialOf(variant));
+  /** @param {Variant} variant */
+  materialFor(variant) {
+    let material = this.#materials.get(variant);
+    if (material) return material;
+    this.#materials.set(variant, (material = this.#shaders.materialOf(variant)));
+    if ('roughness' in material) material.roughness = this.roughness;
+    return material;
   }
 
   /**
    * Just before a frame's first draw.
    * @param {Renderer} renderer
    * @param {Scene} scene
-   * @param {{ start: number, far: number }} view
+   * @param {{ start: number, far: number, runs: Run[] }} view
    * @param {{ store: Store, names: Names }} tiles
    */
-  prepare(renderer, scene, { start, far }, { store, names }) {
+  prepare(renderer, scene, { start, far, runs }, { store, names }) {
     const { uniforms } = this.#shaders;
     const blanks = this.#blanks;
-    const pages = store.pages.texturesFor(renderer);
+    const pages = runs.some(isTextured) ? store.pages.texturesFor(renderer) : [];
     uniforms.table.value = store.table.texturesFor(renderer)[0] ?? blanks.table;
     uniforms.colors.value = pages[0] ?? blanks.colors;
     uniforms.emissions.value = pages[1] ?? blanks.emissions;
@@ -108,8 +108,12 @@ export class Look {
   }
 
   dispose() {
-    const materials = [...this.#materials.values()].flat();
-    for (const each of [...materials, this.geometry, ...Object.values(this.#blanks)])
-      each.dispose();
+    const owned = [...this.#materials.values(), this.geometry, ...Object.values(this.#blanks)];
+    for (const each of owned) each.dispose();
   }
+}
+
+/** @param {Run} run */
+function isTextured({ variant, triangles }) {
+  return triangles > 0 && (variant.shader === 'lit' || variant.blended);
 }

@@ -6,28 +6,33 @@
 /**
  * @import { Job } from '../slices.js'
  * @import { HorizonData } from './file.js'
- * @typedef {{ words: Uint32Array, triangles: number, oneSided: boolean, texel: number }} PackedMesh
- *   `texel` is where it lies in the table if tiles share it, and else -1.
+ *
+ * @typedef {object} PackedMesh
+ * @property {Uint32Array} words
+ * @property {number} triangles
+ * @property {boolean} oneSided
+ * @property {number} texel Where it lies in the table, if tiles share it. Or else UNSENT or UNSHARED.
  */
 
 export const [CORNER_WORDS, TRIANGLE_WORDS] = [8, 24];
 export const [SHARED_PAGE, OWN_PAGE] = [1, 2];
 export const WHITE = 0xffffffff;
-const STEP = 512; // Corners between pauses: some 30 microseconds.
+export const [UNSHARED, UNSENT] = [-1, -2];
+const STEP = 192; // Corners between pauses.
 
 /**
  * @param {HorizonData} data
  * @param {number} mesh
  * @returns {Job<PackedMesh>}
  */
-export function* meshOf(data, mesh) {
+export function* meshOf(data, mesh, texel = UNSHARED) {
   const ranges = data.mesh_ranges;
   const triangles = ranges[4 * mesh + 3];
   const packed = {
     words: new Uint32Array(TRIANGLE_WORDS * triangles),
     triangles,
     oneSided: false,
-    texel: -1,
+    texel,
   };
   for (let corner = 0; corner < 3 * triangles; corner += STEP) {
     if (corner) yield;
@@ -94,5 +99,5 @@ export function plainMesh(corners) {
     floats.set(position, CORNER_WORDS * corner);
     words.set([WHITE, 0, normalWord(0, 0, 1)], CORNER_WORDS * corner + 5);
   }
-  return { words, triangles: corners.length / 3, oneSided: false, texel: -1 };
+  return { words, triangles: corners.length / 3, oneSided: false, texel: UNSHARED };
 }

@@ -7,7 +7,7 @@
 //   meshes     those that are not shared, as in meshes.js
 
 import { DataTexture, RGBAIntegerFormat, UnsignedIntType } from 'three';
-import { TRIANGLE_WORDS, WHITE } from './meshes.js';
+import { TRIANGLE_WORDS, UNSENT, UNSHARED, WHITE } from './meshes.js';
 
 /**
  * @import { Job } from '../slices.js'
@@ -36,7 +36,7 @@ const WIDTH = 1 << WIDTH_BITS; // Every phone takes a texture of this width and 
 const TRIANGLE_TEXELS = TRIANGLE_WORDS / 4;
 const MOST_BITS = 6;
 const MOST_PADDING = 1.06; // Meshlets are as large as leaves this many triangles for each real one.
-const STEP = 256; // Instances between pauses.
+const STEP = 128; // Instances between pauses.
 const COPY_STEP = 1 << 15; // Words.
 
 /** @type {Layout} */
@@ -76,21 +76,24 @@ export function* share(meshes, allocate) {
  * @param {Instances[]} groups Only a lone group may have sectors.
  * @param {number[]} origin
  * @param {Allocate} allocate
+ * @param {(meshes: PackedMesh[]) => Job} [onUnsent] It must `share` them.
  * @returns {Job<PackedTile>}
  */
-export function* pack(groups, origin, allocate) {
+export function* pack(groups, origin, allocate, onUnsent) {
   const census = new Census();
   for (const { meshes } of groups) {
     for (let at = 0; at < meshes.length; at += STEP) {
       if (census.add(meshes, at, Math.min(at + STEP, meshes.length))) yield;
     }
   }
-  const { meshlets, own, instances, oneSided } = census;
+  const { meshlets, own, unsent, instances, oneSided } = census;
+  if (unsent.size > 0 && onUnsent) yield* onUnsent([...unsent]);
   let bits = MOST_BITS;
   while (meshlets[bits] * 2 ** bits > MOST_PADDING * meshlets[0]) bits--;
-  const lengths = [meshlets[bits]];
-  for (let sector = 0; groups[0]?.sectors.length && sector < SECTORS; sector++) {
-    lengths.push(copySector(groups[0], bits, sector, null, 0));
+  const hasSectors = groups[0]?.sectors.length > 0;
+  const lengths = [meshlets[bits], ...Array(hasSectors ? SECTORS : 0).fill(0)];
+  for (let at = 0; hasSectors && at < instances; at += STEP) {
+    countSectors(groups[0], at, Math.min(at + STEP, instances), bits, lengths);
     yield;
   }
   let listTexels = 0;
@@ -98,13 +101,9 @@ export function* pack(groups, origin, allocate) {
   const firstMesh = listTexels + 4 * instances;
   const { words, texel } = yield* allocate(firstMesh + census.ownTexels);
 
-  const writer = new Writer(words, texel, { bits, own, origin }, listTexels, firstMesh);
+  const writer = new Writer(words, texel, { bits, own, origin, starts }, listTexels, firstMesh);
   for (const group of groups) {
     for (let at = 0; at < group.meshes.length; at++) if (writer.add(group, at)) yield;
-  }
-  for (let list = 1; list < lengths.length; list++) {
-    copySector(groups[0], bits, list - 1, words, 4 * starts[list]);
-    yield;
   }
   for (const [mesh, at] of own) yield* copy(mesh, words, 4 * (firstMesh + at));
   const lists = lengths.map((length, list) => {
@@ -121,6 +120,8 @@ class Census {
   /** @type {Map<PackedMesh, number>} Where each mesh that is not shared lies, among the others. */
   own = new Map();
   ownTexels = 0;
+  /** @type {Set<PackedMesh>} */
+  unsent = new Set();
   oneSided = false;
 
   /**
@@ -134,7 +135,8 @@ class Census {
       const mesh = meshes[at];
       for (let bits = 0; bits <= MOST_BITS; bits++) this.meshlets[bits] += meshletsOf(mesh, bits);
       this.oneSided ||= mesh.oneSided;
-      if (mesh.texel >= 0 || this.own.has(mesh)) continue;
+      if (mesh.texel === UNSENT) this.unsent.add(mesh);
+      if (mesh.texel !== UNSHARED || this.own.has(mesh)) continue;
       this.own.set(mesh, this.ownTexels);
       this.ownTexels += TRIANGLE_TEXELS * mesh.triangles;
     }
@@ -144,23 +146,24 @@ class Census {
 
 /** Writes instances and their meshlets. Its texels are counted from the start of the block. */
 class Writer {
-  #meshlet = 0;
   #work = 0;
 
   /**
    * @param {Uint32Array} words
    * @param {number} base The block's first texel in the table.
-   * @param {{ bits: number, own: Map<PackedMesh, number>, origin: number[] }} tile
+   * @param {{ bits: number, own: Map<PackedMesh, number>, origin: number[], starts: number[] }} tile
    * @param {number} firstInstance
    * @param {number} firstMesh
    */
-  constructor(words, base, { bits, own, origin }, firstInstance, firstMesh) {
+  constructor(words, base, { bits, own, origin, starts }, firstInstance, firstMesh) {
     this.words = words;
     this.floats = new Float32Array(words.buffer, words.byteOffset, words.length);
     this.base = base;
     this.bits = bits;
     this.own = own;
     this.origin = Float64Array.from(origin);
+    /** The next word of each list. */
+    this.ends = Uint32Array.from(starts, (texel) => 4 * texel);
     this.instance = firstInstance;
     this.firstMesh = firstMesh;
   }
@@ -170,8 +173,8 @@ class Writer {
    * @param {Instances} group
    * @param {number} at
    */
-  add({ meshes, matrices, names, colors }, at) {
-    const { words, floats, bits, base, origin } = this;
+  add({ meshes, matrices, names, colors, sectors }, at) {
+    const { words, floats, bits, base, origin, ends } = this;
     const to = 4 * this.instance;
     for (let k = 0; k < 12; k++) {
       floats[to + k] = matrices[12 * at + k] - ((k & 3) === 3 ? origin[k >> 2] : 0);
@@ -181,16 +184,19 @@ class Writer {
     const { triangles, texel } = meshes[at];
     const first = texel >= 0 ? texel : base + this.firstMesh + Number(this.own.get(meshes[at]));
     const flag = mirrors(floats, to) ? 1 << 31 : 0;
-    let word = 2 * this.#meshlet;
-    for (let done = 0; done < triangles; done += 1 << bits) {
-      const count = Math.min(triangles - done, 1 << bits);
-      words[word++] = flag | (count << 24) | (first + TRIANGLE_TEXELS * done);
-      words[word++] = base + this.instance;
+    const lists = ends.length > 1 ? 1 | (sectors[at] << 1) : 1;
+    for (let list = 0; lists >> list; list++) {
+      let word = ends[list];
+      for (let done = 0; (lists >> list) & 1 && done < triangles; done += 1 << bits) {
+        const count = Math.min(triangles - done, 1 << bits);
+        words[word++] = flag | (count << 24) | (first + TRIANGLE_TEXELS * done);
+        words[word++] = base + this.instance;
+      }
+      this.#work += 8 + word - ends[list];
+      ends[list] = word;
     }
-    this.#work += 4 + (word >> 1) - this.#meshlet;
-    this.#meshlet = word >> 1;
     this.instance += 4;
-    if (this.#work < 8 * STEP) return false;
+    if (this.#work < 16 * STEP) return false;
     this.#work = 0;
     return true;
   }
@@ -214,24 +220,19 @@ function* copy(mesh, words, to) {
 }
 
 /**
- * Counts the meshlets that show from a sector, and copies them to the word `to`.
+ * Adds some instances' meshlets to the lengths of their sectors' lists.
  * @param {Instances} group
- * @param {number} bits
- * @param {number} sector
- * @param {Uint32Array | null} words
+ * @param {number} from
  * @param {number} to
+ * @param {number} bits
+ * @param {number[]} lengths
  */
-function copySector({ meshes, sectors }, bits, sector, words, to) {
-  let copied = 0;
-  for (let at = 0, from = 0; at < meshes.length; at++) {
-    const length = 2 * meshletsOf(meshes[at], bits);
-    if ((sectors[at] >> sector) & 1) {
-      for (let k = 0; words && k < length; k++) words[to + copied + k] = words[from + k];
-      copied += length;
-    }
-    from += length;
+function countSectors({ meshes, sectors }, from, to, bits, lengths) {
+  for (let at = from; at < to; at++) {
+    const length = meshletsOf(meshes[at], bits);
+    for (let sector = 0; sector < SECTORS; sector++)
+      lengths[1 + sector] += ((sectors[at] >> sector) & 1) * length;
   }
-  return copied / 2;
 }
 
 /**

@@ -22,7 +22,7 @@ export class Page {
   /** @type {Uint8Array[][] | null} The levels of its colour and of its emission, once it is loaded. */
   texels = null;
   /** @type {Promise<unknown> | null} */
-  #loading = null;
+  loading = null;
 
   /** @param {PageData} data */
   constructor(data) {
@@ -33,15 +33,15 @@ export class Page {
 
   /** @param {Layout} layout */
   load({ images }) {
-    if (this.#loading) return this.#loading;
+    if (this.loading) return this.loading;
     const streams = [this.data.color, this.data.emission].slice(0, images);
     const loading = Promise.all(streams.map((stream) => this.#levelsOf(stream)));
-    loading.then((texels) => this.#loading === loading && (this.texels = texels));
-    return (this.#loading = loading);
+    loading.then((texels) => this.loading === loading && (this.texels = texels));
+    return (this.loading = loading);
   }
 
   unload() {
-    this.texels = this.#loading = null;
+    this.texels = this.loading = null;
   }
 
   /**

@@ -1,13 +1,13 @@
 // Which tiles one camera draws: the rule of trompe's docs/format.md, with its stand-ins and fades.
 
-import { BEHIND, IN_VIEW, SOON, UNUSED_PASSES } from './builder.js';
+import { IN_VIEW, UNUSED_PASSES } from './builder.js';
 import { Lens } from './lens.js';
+import { Prefetch } from './prefetch.js';
 
 /**
  * @import { Builder } from './builder.js'
  * @import { Tile } from './tiles.js'
  *
- * @typedef {{ low: number, high: number }} Span A share of the dither pattern.
  * @typedef {{ tile: Tile, span: Span, distance: number, margin: number }} Draw
  *   `margin` is by how far it may lie outside the view.
  * @typedef {{ last: Switch, whole: Span, below: Span, own: Span }} Fade A switch under way.
@@ -18,21 +18,28 @@ import { Lens } from './lens.js';
  * @property {number} shownIn The last pass in which it was seen, and nothing stood in.
  */
 
+// Stands for zero in what will hold fractions. V8 would otherwise take that for an integer, and drop its
+// compiled code at the first fade or movement.
+const FRACTION = 1e-12;
 const HYSTERESIS = 1.05;
-const PREFETCH = 1.2; // A tile is built this many times as far from where it is needed.
 const FADE_TIME = 250; // Milliseconds.
 const JUMP = 0.25; // In far planes from one frame to the next, or as a change of zoom.
 // A pass looks round the view by some times as much as the camera has turned and moved since the last,
 // but by no more than these radians and far planes. Its draws then serve until the camera has gone that far.
 const [LOOK_AHEAD, MOST_ANGLE, MOST_MOVE] = [4, 0.08, 0.03];
-/** @type {Span} */
-export const WHOLE = { low: 0, high: 1 };
-const UNWANTED = Infinity;
+
+/** A share of the dither pattern. */
+export class Span {
+  low = FRACTION;
+  high = FRACTION;
+}
+
+export const WHOLE = Object.assign(new Span(), { low: 0, high: 1 });
 
 export class Selection {
   /** @type {Draw[]} */
   draws = [];
-  /** @type {Tile[]} Those that it needs, and that are missing or out of date. */
+  /** @type {Tile[]} Those in view that are missing or out of date. */
   lacking = [];
   /** How many tiles in view are missing. */
   missing = 0;
@@ -43,26 +50,27 @@ export class Selection {
   /** @type {WeakMap<Tile, Switch>} */
   #switches = new WeakMap();
   #pass = 1;
-  #time = 0;
-  #passTime = 0;
+  #time = FRACTION;
+  #passTime = FRACTION;
   #revision = -1;
   /** The builder's pass by which this must ask for its tiles again, to keep them. */
   #expiry = 0;
   /** @type {Lens[]} As they were in the last pass. */
   #anchors = [];
   /** How far the camera has turned and moved since then. */
-  #gone = { angle: 0, move: 0 };
-  #margin = { angle: 0, move: 0 };
+  #gone = { angle: FRACTION, move: FRACTION };
+  #margin = { angle: FRACTION, move: FRACTION };
   #builder;
   /** @type {Lens[]} */
   #lenses = [];
-  #start = 0;
-  #step = 1;
+  #start = FRACTION;
+  #step = FRACTION;
   #remembers = true;
 
   /** @param {Builder} builder */
   constructor(builder) {
     this.#builder = builder;
+    this.prefetch = new Prefetch(builder);
   }
 
   get fading() {
@@ -79,7 +87,7 @@ export class Selection {
    */
   coast(lenses, start, now, revision, patience) {
     const gone = this.#gone;
-    gone.angle = gone.move = 0;
+    gone.angle = gone.move = FRACTION;
     for (let at = 0; at < lenses.length; at++) {
       const lens = lenses[at];
       const anchor = this.#anchors[at];
@@ -118,14 +126,16 @@ export class Selection {
     const steady =
       move < JUMP * far && Math.abs(Math.log(lenses[0].zoom / this.#anchors[0].zoom)) < JUMP;
     const step = steady ? Math.max(now - this.#time, 0) / FADE_TIME : 1;
-    this.#margin.angle = steady && angle < JUMP ? Math.min(LOOK_AHEAD * angle, MOST_ANGLE) : 0;
-    this.#margin.move = steady ? Math.min(LOOK_AHEAD * move, MOST_MOVE * far) : 0;
+    this.#margin.angle =
+      steady && angle < JUMP ? Math.min(LOOK_AHEAD * angle, MOST_ANGLE) : FRACTION;
+    this.#margin.move = steady ? Math.min(LOOK_AHEAD * move, MOST_MOVE * far) : FRACTION;
     this.#time = this.#passTime = now;
     this.#revision = revision;
     this.#anchors = lenses.map((lens, at) => (this.#anchors[at] ?? new Lens()).copy(lens));
     this.#builder.begin(now);
     this.#expiry = this.#builder.passes + UNUSED_PASSES / 2;
     this.#traverse(roots, lenses, start, step, true);
+    this.prefetch.ask(roots, lenses, start);
   }
 
   /**
@@ -157,7 +167,7 @@ export class Selection {
     this.traversals++;
     for (const root of roots) {
       if (root.isBaked) this.#builder.keep(root);
-      this.#visit(root, WHOLE, IN_VIEW);
+      this.#visit(root, WHOLE, true);
     }
     if (remembers) this.#pass++;
   }
@@ -166,95 +176,75 @@ export class Selection {
    * Draws a tile or what is below it, and tells whether that left no hole.
    * @param {Tile} tile
    * @param {Span} span
-   * @param {number} need How soon it is wanted if it is in view.
+   * @param {boolean} isWanted Or else it only stands in, or fades out.
    * @returns {boolean}
    */
-  #visit(tile, span, need) {
-    const { box, children, from } = tile;
-    let distance = Infinity,
-      magnified = Infinity,
-      reach = 0,
-      margin = 0,
-      seen = false;
+  #visit(tile, span, isWanted) {
+    const { box, children, from, built } = tile;
+    let distance = Infinity;
+    let magnified = Infinity;
+    let margin = FRACTION;
     for (let at = 0; at < this.#lenses.length; at++) {
       const lens = this.#lenses[at];
+      margin = Math.max(margin, this.#margin.move + this.#margin.angle * lens.reachOf(box));
+      if (!lens.sees(box, this.#start, margin)) continue;
       const away = lens.distanceTo(box);
-      const farthest = lens.reachOf(box);
-      margin = Math.max(margin, this.#margin.move + this.#margin.angle * farthest);
-      const sees = need !== SOON && lens.sees(box, this.#start, margin);
       distance = Math.min(distance, away);
-      magnified = Math.min(magnified, sees ? away / lens.zoom : away);
-      reach = Math.max(reach, farthest);
-      seen ||= sees;
+      magnified = Math.min(magnified, away / lens.zoom);
     }
-    if (!seen && need === UNWANTED) return true;
-    if (PREFETCH * reach < this.#start) return true;
-    if (!seen) need = Math.max(need, reach < this.#start ? SOON : BEHIND);
+    if (distance === Infinity) return true;
     if (children.length === 0) {
-      this.#want(tile, need);
-      if (seen && tile.built) this.draws.push({ tile, span, distance, margin });
-      return !seen || tile.built !== null;
+      if (isWanted) this.#want(tile);
+      if (built) this.draws.push({ tile, span, distance, margin });
+      return built !== null;
     }
 
     let last = this.#switches.get(tile);
-    if (!last) this.#switches.set(tile, (last = { refined: false, share: 0, shownIn: -1 }));
+    if (!last) this.#switches.set(tile, (last = { refined: false, share: FRACTION, shownIn: -1 }));
     const refined = magnified < from * (last.refined && this.#step < 1 ? HYSTERESIS : 1);
-    const ahead = need < SOON ? SOON : UNWANTED;
-    const leaving = tile.isBaked || PREFETCH * magnified > from * HYSTERESIS;
-    this.#want(tile, !refined ? need : leaving ? ahead : UNWANTED);
+    if (isWanted && !refined) this.#want(tile);
 
     // The children also stand in for a tile that is missing.
-    let share = refined || !tile.built ? 1 : 0;
-    if (seen && tile.built && last.shownIn === this.#pass - 1) {
-      share = Math.min(Math.max(share, last.share - this.#step), last.share + this.#step);
+    const goal = refined || !built ? 1 : 0;
+    let share = goal;
+    if (built && last.shownIn === this.#pass - 1) {
+      share = Math.min(Math.max(goal, last.share - this.#step), last.share + this.#step);
     }
     const drawn = this.draws.length;
     const fades = this.#fades.length;
-    let below = span;
-    let own = span;
-    if (share !== (refined || !tile.built ? 1 : 0)) {
-      const fade = { last, whole: span, below: { ...span }, own: { ...span } };
+    const fade = share === goal ? null : { last, whole: span, below: new Span(), own: new Span() };
+    if (fade) {
       this.#fades.push(fade);
       divide(fade, share);
-      ({ below, own } = fade);
     }
     let whole = true;
     for (let at = 0; share > 0 && at < children.length && (whole || refined); at++) {
-      whole = this.#visit(children[at], below, refined ? need : UNWANTED) && whole;
+      whole = this.#visit(children[at], fade?.below ?? span, isWanted && refined) && whole;
     }
-    if (!refined && magnified < PREFETCH * from && ahead === SOON) {
-      for (const child of children) this.#visit(child, span, SOON);
-    }
-    if (!whole && tile.built) {
+    if (!whole && built) {
       this.draws.length = drawn;
       this.#fades.length = fades;
-      own = span;
       share = 0;
-    } else if (!whole && refined && tile.isBaked && need === IN_VIEW) {
+    } else if (!whole && refined && tile.isBaked && isWanted) {
       this.#builder.want(tile, IN_VIEW);
     }
-    if (seen && share < 1) {
+    if (share < 1) {
       this.#builder.keep(tile);
-      this.draws.push({ tile, span: own, distance, margin });
+      this.draws.push({ tile, span: fade && whole ? fade.own : span, distance, margin });
     }
-    if (this.#remembers && need !== SOON) {
+    if (this.#remembers) {
       last.refined = refined;
       last.share = share;
-      last.shownIn = seen && whole && (refined || tile.built) ? this.#pass : -1;
+      last.shownIn = whole && (refined || built) ? this.#pass : -1;
     }
-    return whole || tile.built !== null;
+    return whole || built !== null;
   }
 
-  /**
-   * @param {Tile} tile
-   * @param {number} need
-   */
-  #want(tile, need) {
-    if (need === UNWANTED) return;
-    this.#builder.want(tile, need);
-    if (need === SOON || (tile.built && this.#builder.firstUnseenEditOf(tile) === Infinity)) return;
+  /** @param {Tile} tile */
+  #want(tile) {
+    if (!this.#builder.want(tile, IN_VIEW)) return;
     this.lacking.push(tile);
-    if (need === IN_VIEW && !tile.built) this.missing++;
+    if (!tile.built) this.missing++;
   }
 }
 

@@ -8,7 +8,6 @@ import { LOADING_SLICE, inSlices, nextTask } from '../slices.js';
 import { viewerOf } from '../viewers.js';
 import { Builder, IN_VIEW } from './builder.js';
 import { Names } from './names.js';
-import { share } from './packing.js';
 import { Page } from './pages.js';
 import { Selection } from './selection.js';
 import { LIT, PLAIN, STAND_IN } from './states.js';
@@ -30,6 +29,7 @@ import { WarmUp } from './warm-up.js';
 
 const SLICE = 0.6; // Milliseconds from the start of a frame's selection to the end of its building.
 const URGENT_SLICE = 1.5; // The same while a baked tile in view is missing.
+const [BURST, BURST_SLICE] = [16, 1]; // The same while so many parts are pending.
 const PATIENCE = 60; // Milliseconds. A stream of edits would otherwise have tiles chosen in most frames.
 const UPLOAD_RATE = 1 << 20; // Bytes for each of those milliseconds. The driver's time is not seen here.
 
@@ -67,6 +67,7 @@ export class TileSet {
     this.names = new Names(data.names);
     this.parts = new Parts(this.#builder, data.distance);
     this.isEmpty = data.tile_from.length === 0;
+    look.roughness = (this.isEmpty ? kit : data).roughness ?? 1;
     const palettes = files.map((file) => {
       return { lease: new Lease(this.store), emissionScale: file.emission_scale };
     });
@@ -85,7 +86,7 @@ export class TileSet {
 
   get pending() {
     const lacksLight = this.#look.lit && this.#latest && !this.#warmUp.isLitReady;
-    const tiles = this.#latest ? this.#latest.missing + this.#latest.fading : 0;
+    const tiles = this.#latest ? this.#latest.lacking.length + this.#latest.fading : 0;
     return this.parts.pending + tiles + (lacksLight ? 1 : 0);
   }
 
@@ -101,7 +102,9 @@ export class TileSet {
     while (!this.#disposed) {
       this.#work(performance.now(), LOADING_SLICE);
       this.#select(view, performance.now(), 0);
-      if (view.selection.lacking.length === 0 && this.parts.pending === 0) break;
+      const { lacking, prefetch } = view.selection;
+      prefetch.work(0, Infinity);
+      if (lacking.length + prefetch.lacking + this.parts.pending === 0) break;
       await nextTask();
     }
     this.#views.delete(camera);
@@ -139,8 +142,11 @@ export class TileSet {
       built: this.#builder.revision,
     });
     this.#drawList.show(view);
-    const isUrgent = selection.missing > 0 && this.parts.pending === 0;
-    if (viewer === camera) this.#work(now, isUrgent ? URGENT_SLICE : SLICE);
+    // The first frame has enough to do.
+    if (viewer !== camera || !this.#renderer) return;
+    const slice = this.#sliceFor(selection);
+    selection.prefetch.work(now, now + slice / 2);
+    this.#work(now, slice);
   }
 
   dispose() {
@@ -165,9 +171,6 @@ export class TileSet {
     const loading = Promise.all(pages.map((page) => page?.load(this.store.pages.layout)));
     const copied = await inSlices(copiedMeshesOf(data));
     const kit = await inSlices(Kit.of(files[last]));
-    const shared = new Lease(this.store);
-    await inSlices(share([...copied.values(), ...kit.meshes], shared.allocate));
-    shared.publish();
     this.#sea.open(this.store, data);
     await inSlices(this.names.index());
     await loading;
@@ -185,6 +188,13 @@ export class TileSet {
     if (!this.#disposed) this.parts.open(this.names, kit, palettes[last], data.origin);
   }
 
+  /** @param {Selection} selection */
+  #sliceFor({ missing }) {
+    const { pending } = this.parts;
+    if (pending >= BURST) return BURST_SLICE;
+    return missing > 0 && this.#roots.length > 0 && pending === 0 ? URGENT_SLICE : SLICE;
+  }
+
   /**
    * @param {number} since
    * @param {number} milliseconds
@@ -192,9 +202,11 @@ export class TileSet {
   #work(since, milliseconds) {
     const builder = this.#builder;
     if (this.parts.isIdle && builder.isIdle) return;
+    const until = since + milliseconds;
     // Reading parts must leave time for tiles, or a long stream of them would never show.
-    this.parts.work(since + milliseconds / (builder.isIdle ? 1 : 2));
-    builder.work(since + milliseconds, milliseconds * UPLOAD_RATE, this.#renderer);
+    if (!this.parts.isIdle)
+      this.parts.work(builder.isIdle ? until : (performance.now() + until) / 2);
+    builder.work(until, milliseconds * UPLOAD_RATE, this.#renderer);
   }
 
   /**

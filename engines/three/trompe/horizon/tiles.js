@@ -1,6 +1,6 @@
 // The trees of tiles: a node of one, and those of a file.
 
-import { meshOf } from './meshes.js';
+import { UNSENT, meshOf } from './meshes.js';
 import { Page } from './pages.js';
 
 /**
@@ -15,7 +15,7 @@ import { Page } from './pages.js';
  */
 
 const BLENDED = 1;
-const STEP = 1024; // Instances between pauses.
+const STEP = 256; // Instances between pauses.
 
 export class Tile {
   /** Lowest and highest corner, round the tile and all below it. */
@@ -79,7 +79,7 @@ export function* copiedMeshesOf(data) {
   const [copies, copied] = [new Uint32Array(data.mesh_ranges.length / 4), new Map()];
   for (let at = 0; at < data.instance_mesh.length; at++) {
     const mesh = data.instance_mesh[at];
-    if (++copies[mesh] === 2) copied.set(mesh, yield* meshOf(data, mesh));
+    if (++copies[mesh] === 2) copied.set(mesh, yield* meshOf(data, mesh, UNSENT));
     if (at % STEP === 0) yield;
   }
   return copied;

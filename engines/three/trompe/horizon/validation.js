@@ -24,6 +24,8 @@ export function* validate(data, layout) {
     distance > 0 && error > 0 && scale >= 0 && bounded([distance, error, scale]),
     'a bad number',
   );
+  const { roughness = 1 } = data;
+  need(roughness >= 0 && roughness <= 1, 'a bad roughness');
   need(origin.length === 3 && bounded(origin), 'a bad origin');
   need(
     names.every((path) => path.every((name) => typeof name === 'string')),

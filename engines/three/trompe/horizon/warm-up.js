@@ -67,15 +67,16 @@ export class WarmUp {
    * @param {boolean} hasColor
    */
   *#warm(look, hasColor) {
-    for (const surfaces of !hasColor ? [PLAIN] : look.lit ? [LIT, PLAIN] : [PLAIN, LIT]) {
-      if (surfaces === LIT) yield* this.#upload();
+    for (const surfaces of hasColor ? [PLAIN, LIT] : [PLAIN]) {
       for (const variant of [surfaces.discarding, surfaces.opaque]) {
-        const mesh = new RunMesh(look.geometry, look.materialFor(variant, 0));
-        if (this.#seen) yield* look.backend.compile(mesh, this.#seen);
+        const mesh = new RunMesh(look.geometry, look.materialFor(variant));
+        const isDrawn = variant === PLAIN.discarding && !this.isLitReady;
+        if (this.#seen && !isDrawn) yield* look.backend.compile(mesh, this.#seen);
         yield variant;
       }
-      if (surfaces === LIT) this.hurry();
     }
+    yield* this.#upload();
+    this.hurry();
   }
 
   *#upload() {

@@ -55,5 +55,8 @@ export const drawItem = (renderer, scene, camera, { opaque, lightsNode }, at) =>
 /** Uniform nodes are read at every draw. */
 export function prepare() {}
 
+/** The same holds for the horizon's. */
+export function resendUniforms() {}
+
 /** The renderer compiles a shader when it first draws with it. */
 export function* compile() {}

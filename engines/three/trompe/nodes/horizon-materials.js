@@ -13,7 +13,7 @@ import { givePosition, pulled } from './pulling.js';
 import { TSL } from './tsl.js';
 
 /**
- * @import { BufferGeometry, Material, Texture } from 'three/webgpu'
+ * @import { BufferGeometry, Texture } from 'three/webgpu'
  * @import { Shaders, TextureName, Variant } from '../horizon/states.js'
  * @import { Node } from './tsl.js'
  */
@@ -39,11 +39,9 @@ export function horizonShaders(shading, blanks, geometry) {
   uniforms.tiles = buffer(new Float32Array(4 * vectors), 'vec4', vectors);
   const graph = graphOf(uniforms);
   const Lit = shading === 'lambert' ? MeshLambertNodeMaterial : MeshStandardNodeMaterial;
-  /** @type {Map<Variant, () => Material>} */
-  const makers = new Map();
 
   /** @param {Variant} variant */
-  function makerOf(variant) {
+  function materialOf(variant) {
     const { clip, nearness, unfogged, ...nodes } = graph(variant);
     const Base = /** @type {Node} */ (variant.shader === 'lit' ? Lit : NodeMaterial);
     const Placed = class extends Base {
@@ -76,17 +74,10 @@ export function horizonShaders(shading, blanks, geometry) {
         return `${variant.name} ${variant.nearness} ${uniforms.start.id}`;
       }
     };
-    return () => /** @type {Node} */ (Object.assign(new Placed(), variant.state, nodes));
+    return /** @type {Node} */ (Object.assign(new Placed(), variant.state, nodes));
   }
 
-  return {
-    uniforms,
-    materialOf(variant) {
-      const make = makers.get(variant) ?? makerOf(variant);
-      makers.set(variant, make);
-      return make();
-    },
-  };
+  return { uniforms, materialOf };
 }
 
 /**

@@ -1,7 +1,7 @@
 // The models of a kit file, ready to place.
 
 import { Box3, Matrix4, Vector3 } from 'three';
-import { meshOf } from '../horizon/meshes.js';
+import { UNSENT, meshOf } from '../horizon/meshes.js';
 import { isUnfogged } from '../horizon/names.js';
 import { modelName } from './model-name.js';
 
@@ -25,8 +25,6 @@ const AGREEMENT = 0.25; // Of a model's size: by how much its LODs' bounds may b
 export class Kit {
   /** @type {Map<string, Model>} */
   models = new Map();
-  /** @type {PackedMesh[]} */
-  meshes = [];
 
   /**
    * @param {HorizonData} data
@@ -39,11 +37,10 @@ export class Kit {
     for (const { meshes, distances } of data.kit?.shapes ?? []) {
       const [lods, box] = [/** @type {PackedMesh[]} */ ([]), new Box3()];
       for (const mesh of meshes) {
-        lods.push(yield* meshOf(data, mesh));
+        lods.push(yield* meshOf(data, mesh, UNSENT));
         const [first, count] = data.mesh_ranges.subarray(4 * mesh);
         box.union(new Box3().setFromArray(data.vertices.subarray(3 * first, 3 * (first + count))));
       }
-      kit.meshes.push(...lods);
       shapes.push({ lods, distances, box, unfogged: false });
       yield;
     }

@@ -9,7 +9,7 @@ import {
   SRGBColorSpace,
   Vector3,
 } from 'three';
-import { CORNER_WORDS, normalWord } from '../horizon/meshes.js';
+import { CORNER_WORDS, UNSHARED, normalWord } from '../horizon/meshes.js';
 import { bounded } from '../horizon/validation.js';
 import { ignoresFog, uvMatrixOf } from '../placements.js';
 import { LINEAR, wordOf } from '../srgb.js';
@@ -130,7 +130,7 @@ export function* shapeOf(section, emissionScale) {
     }
   }
   if (to && !bounded([...box.min, ...box.max])) throw new Error('a position is not a number');
-  const lods = [{ words, triangles: to / CORNER_WORDS / 3, oneSided, texel: -1 }];
+  const lods = [{ words, triangles: to / CORNER_WORDS / 3, oneSided, texel: UNSHARED }];
   return { lods, distances: [0], box, unfogged: section.unfogged };
 }
 

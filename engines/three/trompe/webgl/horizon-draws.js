@@ -55,6 +55,14 @@ function newFiller(renderer, variant) {
 }
 
 /**
+ * Just before a draw. The renderer sends uniforms only when the material or the program changes.
+ * @param {Renderer} renderer
+ */
+export function resendUniforms({ state }) {
+  state.useProgram(null);
+}
+
+/**
  * Clip-space z is `[w, near]` times these, for a projection with no far plane.
  * @param {Renderer} renderer
  */
