@@ -12,14 +12,15 @@ const SCATTERING_SUNS := 2
 static func uniforms(environment: Environment, far: float, lights: Array) -> Dictionary:
 	var toward := PackedVector3Array()
 	var scattered := PackedVector3Array()
-	var scatter := environment.fog_sun_scatter if environment and environment.fog_enabled else 0.0
-	for sun: Light3D in lights if scatter else []:
-		if sun is DirectionalLight3D and sun.sky_mode != DirectionalLight3D.SKY_MODE_SKY_ONLY:
+	for sun: Light3D in lights:
+		var shines: bool = sun.get(&"sky_mode") != DirectionalLight3D.SKY_MODE_SKY_ONLY
+		if sun is DirectionalLight3D and shines and environment.fog_enabled:
+			var energy := PI * sun.light_energy * environment.fog_sun_scatter
 			toward.append(sun.global_basis.z.normalized())
-			scattered.append(Lens.light_of(sun.light_color, PI * sun.light_energy * scatter))
-	for vectors: PackedVector3Array in [toward, scattered]:
-		vectors.append_array([Vector3.ZERO, Vector3.ZERO])
-		vectors.resize(SCATTERING_SUNS)
+			scattered.append(Lens.light_of(sun.light_color, energy))
+	# It fills with zeros.
+	toward.resize(SCATTERING_SUNS)
+	scattered.resize(SCATTERING_SUNS)
 	return {
 		&"fog_by_distance": by_distance(environment, far),
 		&"fog_by_height": by_height(environment),

@@ -31,9 +31,7 @@ func update(horizon: Node3D, camera: Camera3D, lit: bool, masked: bool, more: Di
 	var color := Lens.light_of(horizon.color) if own_color else Fog.color_of(environment)
 	is_flat = is_flat_for(horizon, lit)
 	var own_fog: bool = horizon.haze > 0.0 or (not lit and (own_color or not is_flat))
-	var fog := (
-		_fog(horizon, camera, null if own_color else environment, more.far) if own_fog else {}
-	)
+	var fog := _fog(horizon, environment, own_color, more.far) if own_fog else {}
 	var settings := [lit, masked, is_flat, color, fog, more, horizon.tints]
 	if settings == _settings:
 		return false
@@ -56,12 +54,14 @@ func shader(more: Array) -> Shader:
 	return Shaders.variant(TILE, defines + (more if more or "MASKED" in defines else ["DISCARDS"]))
 
 
-func _fog(horizon: Node3D, camera: Camera3D, environment: Environment, far: float) -> Dictionary:
-	var scatters := environment and environment.fog_sun_scatter > 0.0
+func _fog(horizon: Node3D, environment: Environment, own_color: bool, far: float) -> Dictionary:
+	var scatters := not own_color and environment.fog_sun_scatter > 0.0
 	if scatters and not _lights:
-		_lights = Lights.new(horizon.get_tree(), camera.get_world_3d())
-	var found := Fog.uniforms(environment, far, _lights.shining() if scatters else [])
-	var skyline: Variant = Lens.skyline_of(Lens.environment_of(camera))
+		_lights = Lights.new(horizon.get_tree(), horizon.get_world_3d())
+	var found := Fog.uniforms(
+		null if own_color else environment, far, _lights.shining() if scatters else []
+	)
+	var skyline: Variant = Lens.skyline_of(environment)
 	var own: bool = skyline == null or horizon.override_haze_color
 	found[&"haze_color"] = Lens.light_of(horizon.haze_color) if own else skyline
 	found[&"haze"] = horizon.haze

@@ -12,8 +12,8 @@ const FADE_SECONDS := 0.25
 # In far planes: how far the eye goes before it selects again, and before it moves the cull boxes.
 const SELECTION_STEP := 0.05
 const CULL_STEP := 0.04
-# In far planes: how far from the eye the cull boxes lie. A step must not take them out of range.
-const CULL_RADIUS := 0.95
+# In far planes: how far from the eye a cull box may begin, once the eye has taken that step.
+const CULL_RADIUS := 0.99
 # In far planes a frame: more is a jump.
 const JUMP := 0.25
 # In radians: how far the view of a zoomed lens turns before it selects again.
@@ -258,9 +258,9 @@ func _end_fade(tile: Tile) -> void:
 		_drop(tile)
 
 
-# Godot would cull a tile against the far plane. So its box is that of the tile as projected onto a
-# sphere round the eye, which is seen in the same directions, and is too far off for the player's
-# lamps: Compatibility draws a thing again for each one with shadows that reaches its box.
+# Godot would cull a tile against the far plane. So its box is shrunk toward the eye, which keeps it
+# in the same directions, until it just reaches inside. That is too far off for the player's lamps:
+# Compatibility draws a thing again for each one with shadows that reaches its box.
 func _aim(tile: Tile, draw: Draw) -> void:
 	if tile.is_pool:
 		draw.set_meshlets(draw.lists[-1])
@@ -272,22 +272,11 @@ func _aim(tile: Tile, draw: Draw) -> void:
 	var list := draw.lists[-1]
 	if _uses_sectors and draw.lists.size() > 1:
 		list = draw.lists[posmod(floori(atan2(-low.y - high.y, -low.x - high.x) * 4.0 / PI), 8)]
-	var nearest := low.max(-high).maxf(0.0)
-	var farthest := high.max(-low)
-	var shows := list.y > 0 and farthest.length() + _slack > _start
+	var shows := list.y > 0 and high.max(-low).length() + _slack > _start
 	RenderingServer.instance_set_visible(draw.instance, shows)
 	if shows:
 		draw.set_meshlets(list)
-		var least := Vector3.ONE * nearest.length_squared() - nearest * nearest
-		var most := Vector3.ONE * farthest.length_squared() - farthest * farthest
-		low = _reach_along_axes(-low, least, most)
-		var box := AABB(_cull_eye - low, low + _reach_along_axes(high, least, most))
-		RenderingServer.instance_set_custom_aabb(draw.instance, box.grow(_slack))
-
-
-# How far three sides of a box reach once projected. For each axis, `least` and `most` bound the
-# squared distance of the box from it.
-func _reach_along_axes(sides: Vector3, least: Vector3, most: Vector3) -> Vector3:
-	var squares := sides * sides + most + sides.sign().maxf(0.0) * (least - most)
-	var lengths := Vector3(sqrt(squares.x), sqrt(squares.y), sqrt(squares.z))
-	return sides / (lengths / (CULL_RADIUS * _far)).maxf(1.0)
+		var nearest := low.max(-high).maxf(0.0).length()
+		var share := minf((CULL_RADIUS * _far - _slack) / nearest, 1.0)
+		var box := AABB(_cull_eye + share * low, share * (high - low))
+		RenderingServer.instance_set_custom_aabb(draw.instance, box.grow(_slack * (1.0 - share)))
