@@ -122,45 +122,6 @@ def test_a_fade_goes_on_between_passes_and_leaves_no_hole(page, small_baked):
     assert not any((sky & ~first & ~last).any() for sky in between)
 
 
-@under("plain", slow="webgpu fallback")
-def test_tiles_outlast_the_growth_of_their_atlases(lit):
-    before, after = lit.run(
-        """const { Atlas } = await import('./trompe/horizon/atlas.js');
-        const [{ texturesFor }, atlases] = [Atlas.prototype, new Set()];
-        Atlas.prototype.texturesFor = function (renderer) {
-          atlases.add(this);
-          return texturesFor.call(this, renderer);
-        };
-        const before = stage.picture();
-        Atlas.prototype.texturesFor = texturesFor;
-        for (const atlas of atlases) atlas.rows *= 2;
-        return [before, stage.picture()];"""
-    )
-    assert before == after
-
-
-def test_a_second_renderer_and_a_restored_context_get_the_tiles(lit):
-    first, *others = lit.run(
-        """const { renderer } = stage;
-        const pictures = [stage.picture()];
-        stage.renderer = new THREE.WebGLRenderer();
-        stage.renderer.setSize(renderer.domElement.width, renderer.domElement.height);
-        pictures.push(stage.picture());
-        stage.renderer.forceContextLoss();
-        stage.renderer = renderer;
-        const lose = renderer.getContext().getExtension('WEBGL_lose_context');
-        for (const [act, event] of [['loseContext', 'lost'], ['restoreContext', 'restored']]) {
-          await new Promise((done) => {
-            renderer.domElement.addEventListener(`webglcontext${event}`, () => setTimeout(done));
-            lose[act]();
-          });
-        }
-        return [...pictures, stage.picture()];"""
-    )
-    assert others == [first, first]
-    lit.complaints[:] = [each for each in lit.complaints if "CONTEXT_LOST" not in each]
-
-
 @under(slow="plain webgpu")
 def test_two_players_share_a_horizon(page):
     alone, split = page.run(

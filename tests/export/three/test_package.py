@@ -220,18 +220,19 @@ def test_the_react_components(packed, server):
         assert not [each for each in page.complaints if "THREE.Clock" not in each]  # Fiber's own.
 
 
-@pytest.mark.parametrize("pipeline", OLDEST)
+@pytest.mark.parametrize("pipeline", [*OLDEST, "fallback"])
 def test_the_oldest_three_js_that_the_readme_names(project, small_level, tmp_path, pipeline):
     peers = json.loads(three.addon()["trompe/package.json"])["peerDependencies"]
     assert peers["three"] == f">=0.{OLDEST['plain']}.0"
+    renderer = "plain" if pipeline == "plain" else "webgpu"
     (tmp_path / "modules").mkdir()
-    (tmp_path / "modules/three").symlink_to(project / f"node_modules/three-{pipeline}")
+    (tmp_path / "modules/three").symlink_to(project / f"node_modules/three-{renderer}")
     grey = {"pbrMetallicRoughness": {"baseColorFactor": [0.216, 0.216, 0.216, 1]}}
     level = proof.write_small_level(tmp_path / "grey.glb", [grey] * 3)
     baked = trompe.bake(level, distance=proof.SMALL_FAR, lit=True)
     with three_stage.staged(small_level, baked, tmp_path / "page", tmp_path / "modules") as page:
         assert_both_tricks(page, pipeline)
-        assert page.run("return THREE.REVISION") == OLDEST[pipeline]
+        assert page.run("return THREE.REVISION") == OLDEST[renderer]
         page.run("stage.horizon.haze = 0.5; stage.horizon.tint('tower1*', 'lime')")
         assert three_stage.doorway_figures(page)["changed_pct"] <= 0.1
         page.run(

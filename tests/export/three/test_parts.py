@@ -61,6 +61,17 @@ def with_kit(empty, folder):
     return empty
 
 
+@pytest.fixture
+def house(with_kit):
+    """With one textured part in view."""
+    with_kit.run(
+        """stage.horizon.setPart(0, 'house', new THREE.Matrix4().setPosition(70, 30, 200));
+        await stage.settle();"""
+    )
+    assert len(np.unique(picture_of(with_kit.run("return stage.picture()"))[..., 0])) > 2
+    return with_kit
+
+
 def assert_true_colours(page, most=3):
     (short, trick, truth), triangles = three_ways(page)
     beyond = (short != truth).any(axis=2)
@@ -238,6 +249,45 @@ def test_a_key_that_is_set_in_every_frame_holds_up_no_other(with_kit):
         return [blank, stage.picture()];"""
     )
     assert blank != after
+
+
+@under("plain", slow="webgpu fallback")
+def test_tiles_outlast_the_growth_of_their_atlases(house):
+    before, after = house.run(
+        """const { Atlas } = await import('./trompe/horizon/atlas.js');
+        const [{ texturesFor }, atlases] = [Atlas.prototype, new Set()];
+        Atlas.prototype.texturesFor = function (renderer) {
+          atlases.add(this);
+          return texturesFor.call(this, renderer);
+        };
+        const before = stage.picture();
+        Atlas.prototype.texturesFor = texturesFor;
+        for (const atlas of atlases) atlas.rows *= 2;
+        return [before, stage.picture()];"""
+    )
+    assert before == after
+
+
+def test_a_second_renderer_and_a_restored_context_get_the_tiles(house):
+    first, *others = house.run(
+        """const { renderer } = stage;
+        const pictures = [stage.picture()];
+        stage.renderer = new THREE.WebGLRenderer();
+        stage.renderer.setSize(renderer.domElement.width, renderer.domElement.height);
+        pictures.push(stage.picture());
+        stage.renderer.forceContextLoss();
+        stage.renderer = renderer;
+        const lose = renderer.getContext().getExtension('WEBGL_lose_context');
+        for (const [act, event] of [['loseContext', 'lost'], ['restoreContext', 'restored']]) {
+          await new Promise((done) => {
+            renderer.domElement.addEventListener(`webglcontext${event}`, () => setTimeout(done));
+            lose[act]();
+          });
+        }
+        return [...pictures, stage.picture()];"""
+    )
+    assert others == [first, first]
+    house.complaints[:] = [each for each in house.complaints if "CONTEXT_LOST" not in each]
 
 
 @BOTH

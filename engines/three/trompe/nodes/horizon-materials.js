@@ -106,13 +106,11 @@ function graphOf(uniforms) {
   const steps = [pageUv.dFdx(), pageUv.dFdy()].map((step) => {
     return step.div(step.mul(size).length().div(LARGEST_STEP).max(1));
   });
-  const [across, up] = steps.map((step) => step.mul(size).length().max(1));
   /** @type {(pages: Node, otherwise: number) => Node} */
   const texelOf = (pages, otherwise) => {
     const texel = pages.sample(pageUv).depth(layer);
     // Earlier releases may take no gradients for an array texture.
-    const filtered =
-      parseInt(REVISION) >= 188 ? texel.grad(...steps) : texel.level(across.mul(up).log2().div(2));
+    const filtered = parseInt(REVISION) >= 188 ? texel.grad(...steps) : texel;
     return mix(vec4(otherwise), filtered, hasPage);
   };
   const albedo = vertex.color.toVarying().mul(texelOf(uniforms.colors, 1));

@@ -30,6 +30,12 @@ export function givePosition(geometry) {
 /** @type {(word: Node, first: number, length: number) => Node} */
 const field = (word, first, length) => word.shiftRight(uint(first)).bitAnd(uint(2 ** length - 1));
 
+/**
+ * One at a time, since r182's WebGL backend cannot cast a vector.
+ * @param {Node} words
+ */
+const floatsOf = (words) => [...'xyzw'].map((axis) => uintBitsToFloat(words[axis]));
+
 /** @param {Node} word */
 function linearOf(word) {
   const color = vec4(...[0, 8, 16, 24].map((first) => field(word, first, 8).toFloat())).div(255);
@@ -68,13 +74,13 @@ export function pulled({ table, tiles, names, run, paint, sharedPage }) {
   const at = field(head, 0, 24).add(offset.mul(uint(2)).mul(isReal.toUint()));
   const [corner, surface] = [fetched(at), fetched(at.add(uint(1)))];
   const instance = fetched(record.add(uint(3)));
-  const rows = [0, 1, 2].map((k) => uintBitsToFloat(fetched(record.add(uint(k)))));
+  const rows = [0, 1, 2].map((k) => vec4(...floatsOf(fetched(record.add(uint(k))))));
 
   const name = instance.x.add(field(corner.w, 3, 29)).toInt();
   const entry = names.load(ivec2(name.mod(NAMES_WIDTH), name.div(NAMES_WIDTH)));
   const flags = entry.a.mul(255).round().toUint();
   const strength = flags.bitAnd(uint(HIDDEN)).toFloat();
-  const own = vec4(uintBitsToFloat(corner.xyz), 1);
+  const own = vec4(...floatsOf(corner).slice(0, 3), 1);
   const bytes = vec3(...[0, 8, 16].map((first) => field(surface.w, first, 8).toFloat()));
   const normal = bytes.sub(bytes.div(128).floor().mul(256));
   // By the matrix of cofactors, which is the inverse transpose but for its scale.
