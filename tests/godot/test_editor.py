@@ -12,7 +12,16 @@ import psutil
 import pytest
 from export import proof
 from godot import measures
-from godot.driver import PRESET, RENDERERS, Editor, Godot, environment, find_godot, run_once
+from godot.driver import (
+    PRESET,
+    PROJECT,
+    RENDERERS,
+    Editor,
+    Godot,
+    environment,
+    find_godot,
+    run_once,
+)
 
 from trompe.cli import main
 from trompe.export import godot
@@ -50,7 +59,7 @@ var instance = RenderingServer.instance_create()
 func _process(_delta):
     var root = EditorInterface.get_edited_scene_root()
     if root:
-        mesh.size = Vector3(90, 900, 90)
+        mesh.size = Vector3(60, 200, 60)
         RenderingServer.instance_set_base(instance, mesh.get_rid())
         RenderingServer.instance_set_scenario(instance, root.get_world_3d().scenario)
 """
@@ -258,8 +267,10 @@ def test_the_same_bake_runs_headless(quick_start, display, tmp_path):
 def test_the_command_fails_a_horizon_that_misses_what_godot_draws(quick_start, display, tmp_path):
     project = Path(shutil.copytree(quick_start[2], tmp_path / "ci"))
     (project / "giant.gd").write_text(GIANT)
-    with (project / "project.godot").open("a") as settings:
-        settings.write('[autoload]\nGiant="*res://giant.gd"\n')
+    # Without the stage, which would quit at the end of its input.
+    plugins = '[editor_plugins]\nenabled=PackedStringArray("res://addons/trompe/plugin.cfg")\n'
+    autoload = '[autoload]\nGiant="*res://giant.gd"\n'
+    (project / "project.godot").write_text(PROJECT + plugins + autoload)
     options = ("--resolution", "640x400", "--editor", "--", "--check-horizons", "town.tscn")
     assert "does not match the scene" in run_once(project, display, *options, status=1)
     assert (project / ".godot" / "trompe" / "town.check.png").exists()
