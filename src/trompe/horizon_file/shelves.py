@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ OPEN_SHELVES = 24
 """Older ones are given up, since each is tried for every rectangle."""
 LOWER = 0.8
 """A chart with this share of its shelf's height leaves the room above it as another shelf."""
-Ints = NDArray[np.int64]
+Ints = NDArray[np.integer[Any]]
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """The roughness and metallic that most of a level's surface has."""
 
-from collections import Counter
+import heapq
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -17,13 +18,14 @@ SAMPLES = 256
 
 def typical_finish(levels: Iterable[Level]) -> tuple[float, float]:
     """The medians by area. A mean would make everything a little metallic for a few tin roofs."""
-    areas: Counter[Material] = Counter()
+    areas: defaultdict[Material, float] = defaultdict(float)
     for level in levels:
         squares = (level.matrices[:, :3, :3] ** 2).sum(axis=(1, 2))
         for mesh, placed in zip(level.meshes, np.bincount(level.mesh_of, squares), strict=False):
             for section in mesh.sections:
                 areas[section.material] += placed * _area(mesh, section)
-    largest = [each for each in areas.most_common(MOST_MATERIALS) if 0 < each[1] < np.inf]
+    real = (each for each in areas.items() if 0 < each[1] < np.inf)
+    largest = heapq.nlargest(MOST_MATERIALS, real, key=lambda each: each[1])
     if not largest:
         return Material.roughness, Material.metallic
     finishes, weights = np.array([_of(each) for each, _ in largest]), [each for _, each in largest]
@@ -38,7 +40,7 @@ def _area(mesh: Mesh, section: Section) -> float:
     count = section.stop - section.start
     rows = np.linspace(section.start, section.stop - 1, min(count, SAMPLES)).astype(np.intp)
     a, b, c = mesh.vertices[mesh.triangles[rows].T]
-    return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).mean() * count)
+    return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() * count / max(len(rows), 1))
 
 
 def _of(material: Material) -> tuple[float, float]:

@@ -127,7 +127,7 @@ def dump_level(path: str, is_fbx: bool, folder: Path) -> dict[str, Any]:
         if hidden := reveal_hidden(dump.drawn):
             with_render_depsgraph(lambda depsgraph, _: dump.add(depsgraph, hidden))
         # An FBX material cannot ask for both sides, so every engine culls its back faces.
-        return dump.manifest() | {"always_culled": is_fbx}
+        return {**dump.manifest(), "always_culled": is_fbx}
 
 
 def exit_with_parent(pipe: BinaryIO, folder: Path) -> None:
