@@ -31,7 +31,7 @@ class Settings:
     def for_level(self, level: Level) -> "Settings":
         strongest = max((max(each.emission) for each in level.materials()), default=0.0)
         scale = max(strongest, 1.0) if self.lit and level.linear else 1.0
-        return replace(self, linear=level.linear, emission_scale=scale).with_finish([level])
+        return replace(self, linear=level.linear, emission_scale=scale)
 
     def with_finish(self, levels: Sequence[Level]) -> "Settings":
         roughness, metallic = typical_finish(levels if self.lit and not self.part else [])
