@@ -24,7 +24,7 @@ from panda3d import core as p3d
 
 import trompe
 from trompe.horizon_file.data import BLENDED, Page
-from trompe.runtime.horizon import buffers, cameras, content
+from trompe.runtime.horizon import buffers, cameras, content, preloading
 
 TOWER = [Box((0, 400, 5), (200, 10, 200), "tower")]
 """In `baked_of`, its parent shows it at half the size."""
@@ -49,6 +49,14 @@ def building_held_up(horizon):
         go.set()
 
 
+def with_preloading(stage, part_bytes):
+    """As for a level that is too large to be loaded whole."""
+    stage.defer((patch := pytest.MonkeyPatch()).undo)
+    patch.setattr(preloading, "WHOLE_BYTES", 0)
+    patch.setattr(preloading, "PART_BYTES", part_bytes)
+    return patch
+
+
 def at_60_hz(stage):
     clock = p3d.ClockObject.get_global_clock()
     stage.defer(lambda: clock.set_mode(clock.M_normal))
@@ -56,6 +64,7 @@ def at_60_hz(stage):
 
 
 def tower_world(stage, **options):
+    with_preloading(stage, 0)
     world = World(stage, TOWER, source=baked_of(TOWER, coarse_from=350, depth=1), **options)
     world.level.hide()
     return world
@@ -107,8 +116,10 @@ def test_a_switch_fades_over_a_quarter_of_a_second_and_does_not_flicker(stage):
         assert not world.horizon.pending
 
 
+@pytest.mark.parametrize("preloaded", [0, 150_000, 1e9])
 @in_hosts("plain")
-def test_no_frame_of_a_wild_flight_has_a_hole(stage):
+def test_no_frame_of_a_wild_flight_has_a_hole(stage, preloaded):
+    with_preloading(stage, preloaded)
     baked = baked_of(town(), coarse_from=FAR, depth=3)
     exact = replace(baked, instance_mesh=0 * baked.instance_mesh)
     world, rng = World(stage, town(), source=exact), np.random.default_rng(0)
@@ -131,6 +142,7 @@ def test_no_frame_of_a_wild_flight_has_a_hole(stage):
 
 @in_hosts("plain")
 def test_tints_looks_and_fades_build_and_compile_nothing(stage):
+    with_preloading(stage, 0)
     colored = baked_of(town(), coarse_from=FAR, lit=True, vertex_color=np.full((48, 4), 200, "u1"))
     world = LitWorld(stage, town()[:1])
     world.horizon.destroy()
@@ -230,7 +242,7 @@ def test_a_coarser_version_is_not_built_until_a_hurried_eye_rests(stage):
 
 @in_hosts("plain", "threaded")
 def test_tiles_that_are_left_behind_are_dropped_and_their_buffers_reused(stage):
-    stage.defer((patch := pytest.MonkeyPatch()).undo)
+    patch = with_preloading(stage, 0)
     patch.setattr(content, "SPARE_BYTES", 0)
     patch.setattr(buffers, "FREE_BYTES", 50_000)
     baked = baked_of(town(), coarse_from=FAR / 2, depth=3)
@@ -247,10 +259,57 @@ def test_tiles_that_are_left_behind_are_dropped_and_their_buffers_reused(stage):
     assert max(memory) < 0.65 * every_level
 
 
+@in_hosts("plain", "threaded")
+def test_a_level_that_fits_is_one_geom_and_builds_nothing_later(stage):
+    baked = baked_of(town(), coarse_from=FAR / 2, depth=3)
+    world = World(stage, town(), source=baked)
+    world.level.hide()
+    assert world.horizon.stats.tiles_built == len(baked.tile_box)
+    for x in (-700, 700, -300):
+        world.camera.set_pos_hpr(x, x, 5, 135 if x > 0 else -45, 0, 0)
+        stage.step()
+        assert not world.horizon.pending
+        (view,) = world.horizon._cameras._drawing
+        assert view._steady.node.get_num_geoms() == 1 < world.horizon.stats.draw_calls
+    assert world.horizon.stats.tiles_built == len(baked.tile_box)
+
+
+@pytest.mark.parametrize("preloaded", [0, 8_000, 1e9])
+@in_hosts("plain")
+def test_tiles_keep_their_own_texels_when_their_pages_are_joined(stage, preloaded):
+    with_preloading(stage, preloaded)
+    boxes = [Box((x, 300, 5), (50, 9, 50)) for x in (-90, -30, 30, 90)]
+    texels = np.random.default_rng(0).integers(0, 120, (2, len(boxes), 4), "u1") | (0, 0, 0, 255)
+    images = np.tile(texels[:, :, None, None], (1, 1, 8, 12, 1)).astype("u1")
+    pages = [Page.of(images[0, at], images[1, at] if at % 2 else None) for at in range(len(boxes))]
+    one = baked_of(boxes, depth=0, lit=True, linear=False)
+    baked = replace(
+        one,
+        pages=tuple(pages),
+        vertex_uv=np.full((48, 2), (3, 0), "f4"),  # A corner, where a neighbour would bleed in.
+        tile_box=one.tile_box.repeat(4, 0),
+        tile_from=np.zeros(4, "f4"),
+        tile_children=np.zeros((4, 2), "u4"),
+        tile_instances=np.c_[:4, [1] * 4].astype("u4"),
+        tile_page=np.arange(4, dtype="i4"),
+        tile_flags=np.zeros(4, "u1"),
+    )
+    stage.base.camLens.set_far(FAR)
+    horizon = trompe.Horizon(baked, lit=True)
+    horizon.reparent_to(stage.render)
+    stage.defer(horizon.destroy)
+    picture = stage.picture()
+    for at, box in enumerate(boxes):
+        stage.base.camLens.project(p3d.LPoint3f(box[0][0], 300, 0), point := p3d.LPoint2f())
+        expected = texels[0, at, :3] + texels[1, at, :3] * (at % 2)
+        assert np.abs(picture[HEIGHT // 2, int((point.x + 1) * WIDTH / 2)] - expected).max() <= 1
+
+
 @in_hosts("plain")
 def test_a_tile_that_cannot_be_built_is_logged_and_ends_pending(stage):
     baked = baked_of(TOWER, coarse_from=350, depth=1)
-    baked.instance_mesh[1] = 9
+    baked.instance_name[1] = 999
+    with_preloading(stage, 0)
     world, messages = World(stage, TOWER, source=baked), listen(stage)
     settle(world)
     world.camera.set_y(150)

@@ -13,12 +13,12 @@ from panda3d import core as p3d
 from scipy.spatial import KDTree
 
 from trompe import TrompeError
+from trompe.horizon_file.atlas import Atlas
 from trompe.horizon_file.data import BLENDED, HorizonData, Page
 from trompe.horizon_file.file import decode, encode, load
 from trompe.horizon_file.selection import cut, select
 from trompe.horizon_file.validation import validate
 from trompe.level.materials import to_linear
-from trompe.live.atlas import Atlas
 from trompe.live.keys import Labels
 from trompe.live.kits import Models, Placement
 from trompe.live.merging import tile_of
@@ -231,8 +231,8 @@ def test_changes_are_made_again_to_a_reloaded_file():
 def test_pages_that_do_not_fit_are_halved_and_equal_ones_share_a_place():
     pages = [Page.of(np.full((50, 70, 4), 10 * (at % 20), "u1")) for at in range(60)]
     for side in (1024, 128, 16):
-        atlas = Atlas(pages, side, 0)
-        texels = atlas.page.texels(atlas.page.color)
+        atlas = Atlas(pages, side)
+        texels = atlas.images()[0]
         assert max(texels.shape) <= side and len({*map(atlas.place_of, pages)}) == 20
         for at, page in enumerate(pages):
             corner, size = np.array(atlas.place_of(page))

@@ -20,6 +20,7 @@ UNTEXTURED, TILE_PAGE = -1.0, 2.0
 """A vertex's u if it has no texture, and what is added to its u if it is on its tile's own page."""
 LAST_MIP = 2
 """Charts lie far enough apart for this many halvings of a page."""
+Texels = NDArray[np.uint8]
 
 
 def to_z_up(up: Literal["y", "z"]) -> NDArray[np.float64]:
@@ -37,16 +38,20 @@ class Page:
     emission: bytes = b""
 
     @staticmethod
-    def of(color: NDArray[np.uint8], emission: NDArray[np.uint8] | None = None) -> "Page":
+    def of(color: Texels, emission: Texels | None = None) -> "Page":
         """From (height, width, 4) sRGB texels, whose first row is at v = 0."""
         images = [color] if emission is None else [color, emission]
         streams = (zlib.compress(each.tobytes(), zlib.Z_BEST_COMPRESSION) for each in images)
         return Page(color.shape[1], color.shape[0], *streams)
 
-    def texels(self, image: bytes) -> NDArray[np.uint8]:
+    def texels(self, image: bytes) -> Texels:
         """Of `color` or `emission`, as `of` takes them. Damage raises ValueError or zlib.error."""
         content = inflated(image, 4 * self.width * self.height)
         return np.frombuffer(content, np.uint8).reshape(self.height, self.width, 4)
+
+    def images(self) -> list[Texels]:
+        """Its colour, and its emission if it has any."""
+        return [self.texels(image) for image in (self.color, self.emission) if image]
 
 
 class KitShape(NamedTuple):

@@ -1,4 +1,4 @@
-"""Packing rectangles onto a page: a baker's charts, or the pages of a live tile's parts."""
+"""Packing rectangles onto a page: a baker's charts, or the pages of an atlas."""
 
 import math
 from dataclasses import dataclass

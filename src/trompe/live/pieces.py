@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from trompe.horizon_file.assembly import runs
 from trompe.horizon_file.data import BLENDED, NO_PAGE, ONE_SIDED, TILE_PAGE, HorizonData, Page
-from trompe.live.atlas import cropped
+from trompe.live.cropping import cropped
 from trompe.live.keys import label_in
 
 Box = tuple[float, ...]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.horizon_file.data import EVERY_SECTOR, NO_PAGE, HorizonData, Kit
-from trompe.live.atlas import SHARED_PAGE, cropped
+from trompe.live.cropping import SHARED_PAGE, cropped
 from trompe.live.keys import label_in
 from trompe.live.kits import Models
 from trompe.live.merging import dimmed_page, flags_of, merged

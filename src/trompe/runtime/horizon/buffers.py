@@ -2,7 +2,7 @@
 
 from functools import cache
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,17 @@ Buffer = tuple[p3d.Texture | p3d.GeomPrimitive | p3d.GeomVertexArrayData, int]
 """Something to upload, and its bytes."""
 
 
+class Rows(NamedTuple):
+    """The content of a vertex buffer."""
+
+    columns: tuple[str, ...]
+    words: NDArray[np.uint32]
+
+    @property
+    def stride(self) -> int:
+        return int(self.words.shape[1]) * self.words.itemsize
+
+
 class BufferPool:
     """Fresh memory costs more to touch than to fill, both here and in the driver."""
 
@@ -46,17 +57,12 @@ class BufferPool:
     def bytes(self) -> int:
         return sum(each.data_size_bytes for each in self._free.copy())
 
-    def filled(
-        self, columns: tuple[str, ...], content: NDArray[np.uint32], room: float
-    ) -> tuple[p3d.GeomVertexData, p3d.GeomVertexArrayData]:
+    def filled(self, rows: Rows, room: float) -> tuple[p3d.GeomVertexData, p3d.GeomVertexArrayData]:
         """A fresh buffer is `room` times as large as its content."""
-        vertices = p3d.GeomVertexData("horizon", _format(*columns), p3d.Geom.UH_static)
-        layout = vertices.format.get_array(0)
-        if (array := self._take(layout, len(content))) is None:
-            array = p3d.GeomVertexArrayData(layout, p3d.Geom.UH_static)
-            array.unclean_set_num_rows(int(room * len(content)))
-        array.modify_handle().copy_subdata_from(0, content.nbytes, content)
-        vertices.set_array(0, array)
+        columns, words = rows
+        free = self._take(_format(*columns).get_array(0), len(words))
+        vertices, array = vertex_buffer(columns, int(room * len(words)), free)
+        array.modify_handle().copy_subdata_from(0, words.nbytes, words)
         return vertices, array
 
     def give_back(self, array: p3d.GeomVertexArrayData) -> None:
@@ -81,9 +87,21 @@ class BufferPool:
         return best
 
 
-def interleaved(columns: Columns) -> NDArray[np.uint32]:
+def vertex_buffer(
+    columns: tuple[str, ...], count: int, array: p3d.GeomVertexArrayData | None = None
+) -> tuple[p3d.GeomVertexData, p3d.GeomVertexArrayData]:
+    """Yet to be filled. It is made anew, unless an `array` is at hand."""
+    vertices = p3d.GeomVertexData("horizon", _format(*columns), p3d.Geom.UH_static)
+    if array is None:
+        array = p3d.GeomVertexArrayData(vertices.format.get_array(0), p3d.Geom.UH_static)
+        array.unclean_set_num_rows(count)
+    vertices.set_array(0, array)
+    return vertices, array
+
+
+def interleaved(columns: Columns) -> Rows:
     words = [word for parts in columns.values() for rows in parts for word in rows.view("u4").T]
-    return np.stack(words, 1)
+    return Rows((*columns,), np.stack(words, 1))
 
 
 def upload(buffers: list[Buffer], context: p3d.GraphicsStateGuardian, budget: float) -> float:

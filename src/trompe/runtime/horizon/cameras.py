@@ -53,13 +53,13 @@ class Cameras:
 
     @property
     def pending(self) -> int:
-        return sum(view.stream.pending for view in self._drawing)
+        return sum(view.pending for view in self._drawing)
 
     @property
     def stats(self) -> Stats:
-        geoms = [geom for view in self._drawing for geom in view.geoms()]
-        triangles = sum(geom.get_primitive(0).get_num_faces() for geom in geoms)
-        return Stats(triangles, len(geoms), self.content.tiles_built, self.content.memory)
+        drawn = [each for view in self._drawing for each in view.index_lists()]
+        triangles = sum(each.get_num_faces() for each in drawn)
+        return Stats(triangles, len(drawn), self.content.tiles_built, self.content.memory)
 
     def on_cull(self, event: Any) -> None:
         self.per_camera.serve_now(event, self._serve)
@@ -108,6 +108,7 @@ class Cameras:
         if content.changes != self._changes or self.moving.changed:
             self._changes, self.moving.changed = content.changes, False
             look.tinted = content.tinted or self.moving.tinted
+            look.moving = self.moving.root.get_num_children() > 0
         view, wait = self._views.get(key), False
         if view is None:
             view = self._views[key] = View(content, self.moving.root)
@@ -122,7 +123,8 @@ class Cameras:
             if self._drawing and self._drawing[0].frame != frame:
                 self._drawing = []
             self._drawing.append(view)
-        self.moving.place(horizon)
+        if look.moving:
+            self.moving.place(horizon)
         view.update(sight, frame, self.skies.palette(horizon) if look.haze else None, wait)
         if key == self._player:
             content.eye, content.context = view.eye, sight.context

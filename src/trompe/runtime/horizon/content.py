@@ -12,11 +12,13 @@ from threading import Lock
 from panda3d import core as p3d
 
 from trompe.horizon_file.data import HorizonData
-from trompe.runtime.horizon.buffers import BufferPool
+from trompe.runtime.horizon.buffers import BufferPool, upload
 from trompe.runtime.horizon.look import Look
-from trompe.runtime.horizon.meshes import Mesh, MeshBuilder
+from trompe.runtime.horizon.mesh_builder import MeshBuilder
+from trompe.runtime.horizon.meshes import Mesh
 from trompe.runtime.horizon.names import Tints
 from trompe.runtime.horizon.pages import PageTextures
+from trompe.runtime.horizon.preloading import preloaded
 from trompe.runtime.horizon.selection import Selection, Viewpoint, select
 from trompe.runtime.horizon.tiles import Box, MeshSlot, Tile, TileSet, drawable
 
@@ -62,6 +64,10 @@ class Content:
         self._pool = BufferPool()
         self._builder_of = partial(_builder_of, builder, self.origin, look, self._pool)
         self.file = self.open(source)
+        for tile, mesh in preloaded(self.file.builder).items():
+            slot = self.file.tiles[tile].slot
+            slot.preloaded = True
+            self._fill(slot, mesh)
         self.send(self.prepare(self.file.roots), math.inf)
         self.put(self.FILE, self.file.roots)
 
@@ -78,7 +84,7 @@ class Content:
 
         def build() -> Mesh:
             data = make()
-            return Mesh(builder_of(data), room=GROWTH) if len(data.tile_box) else Mesh()
+            return Mesh.assembled(builder_of(data), 0, GROWTH) if len(data.tile_box) else Mesh()
 
         low, high = (tuple(map(float, corner)) for corner in box)
         return Tile(MeshSlot(build), (low, high), start, children)
@@ -101,7 +107,7 @@ class Content:
         """Upload about so many bytes of them. Whether none is left, so that they can be `put`."""
         meshes = [mesh for mesh in map(self._build, prepared) if not mesh.ready]
         for mesh in sorted(meshes, key=lambda each: not each.unsent):
-            budget = mesh.send(None, self.context, budget)
+            budget = mesh.send(self.context, budget)
         if all(mesh.ready for mesh in meshes):
             prepared.clear()  # It has kept them from being trimmed.
         return not prepared
@@ -134,18 +140,23 @@ class Content:
     @property
     def memory(self) -> int:
         """The bytes of all meshes and pages."""
-        meshes = [mesh for _, mesh in self._meshes() if mesh.geoms[None]]
-        pages = {mesh.shared_page for mesh in meshes}
-        pages |= self._spare_pages.keys() - {mesh.own_page for mesh in meshes}
-        shared = {buffer for page in pages for buffer in page.buffers}
-        return (
-            sum(mesh.bytes for mesh in meshes) + sum(size for _, size in shared) + self._pool.bytes
-        )
+        meshes = [mesh for _, mesh in self._meshes() if mesh.indices]
+        shared = {buffer for mesh in meshes for buffer in mesh.shared_buffers}
+        spare = self._spare_pages.keys() - {mesh.own_page for mesh in meshes}
+        sizes = [*(mesh.bytes for mesh in meshes), *(size for _, size in shared)]
+        return sum(sizes) + sum(map(self._spare_pages.__getitem__, spare)) + self._pool.bytes
+
+    def upload_all(self, context: p3d.GraphicsStateGuardian) -> None:
+        """What was built before there was a context."""
+        buffers = {
+            each for _, mesh in self._meshes() for each in mesh.buffers + mesh.shared_buffers
+        }
+        upload(list(buffers), context, math.inf)
 
     def build_for(self, viewpoint: Viewpoint, context: p3d.GraphicsStateGuardian) -> None:
         """What is missing, on the calling thread."""
-        for slot, sector in select(self.roots, viewpoint, set()).missing:
-            self._build(slot).send(sector, context, math.inf)
+        for slot in select(self.roots, viewpoint, set()).missing:
+            self._build(slot).send(context, math.inf)
 
     def build_soon(self) -> None:
         """What the cameras are missing, on the thread."""
@@ -160,7 +171,7 @@ class Content:
             prepared = list(self._prepared.values())
         for slot in chain((root.slot for root in self.roots), *needed, *prepared):
             slot.last_used = self._trims
-        spare = [each for each in self._meshes() if each[0].last_used < self._trims]
+        spare = [each for each in self._meshes() if each[0].is_spare(self._trims)]
         room = SPARE_BYTES
         for slot, mesh in sorted(spare, key=lambda each: -each[0].last_used):
             room -= mesh.bytes
@@ -168,7 +179,7 @@ class Content:
                 slot.mesh = None
                 with self._built_lock:
                     self._built.discard(slot)
-                if mesh.geoms[None]:
+                if mesh.indices:
                     self._keep(mesh.own_page)
 
     def release(self) -> None:
@@ -194,7 +205,7 @@ class Content:
     def _next_job(self) -> MeshSlot | None:
         """Of the latest selections, so that nothing is built for a place that the eye has left."""
         for selection in self.selections.copy().values():
-            for slot, _ in selection.missing:
+            for slot in selection.missing:
                 if not slot.mesh:
                     return slot
         return None
@@ -211,11 +222,14 @@ class Content:
             except Exception:  # Or it would be asked for in every frame, and be pending for ever.
                 log.exception("trompe: a tile of the horizon could not be built, and is left out")
                 mesh = Mesh()
-            slot.mesh = mesh
-            with self._built_lock:
-                self._built.add(slot)
-                self.tiles_built += 1
+            self._fill(slot, mesh)
         return mesh
+
+    def _fill(self, slot: MeshSlot, mesh: Mesh) -> None:
+        slot.mesh = mesh
+        with self._built_lock:
+            self._built.add(slot)
+            self.tiles_built += 1
 
 
 def _builder_of(

@@ -1,12 +1,17 @@
 """Tiles that share a node, of which those in view are shown."""
 
-from itertools import compress
+from itertools import compress, groupby
+from operator import itemgetter
 
 from panda3d import core as p3d
 
 from trompe.runtime.backdrop import never_cull
+from trompe.runtime.horizon.meshes import Mesh
 
-Draw = tuple[p3d.Geom, p3d.RenderState]
+Batch = tuple[p3d.GeomVertexData, p3d.RenderState]
+Draw = tuple[Batch, Mesh, int | None]
+"""With its sector. Draws of one batch that follow each other become one `Geom`."""
+_EVERYWHERE = p3d.OmniBoundingVolume()
 
 
 class DrawList:
@@ -16,17 +21,40 @@ class DrawList:
         self.node = p3d.GeomNode(name)
         self.node.set_into_collide_mask(p3d.BitMask32.all_off())
         never_cull(self.node)
-        self.shown: list[Draw] = []
         self._draws: list[Draw] = []
         self._boxes: list[p3d.BoundingBox] = []
+        self._shown: list[Draw] | None = None
+        self._geoms: dict[tuple[Draw, ...], p3d.Geom] = {}
+        self.lacking: list[Draw] = []
+        """Those in view that are drawn whole, for want of their sector's index list."""
 
-    def fill(self, draws: list[tuple[Draw, p3d.BoundingBox]]) -> None:
-        self._draws, self._boxes = [each[0] for each in draws], [each[1] for each in draws]
+    def fill(self, draws: list[Draw]) -> None:
+        self._draws, self._boxes = draws, [mesh.bounds for _, mesh, _ in draws]
 
     def cull(self, frustum: p3d.GeometricBoundingVolume) -> None:
         shown = list(compress(self._draws, map(frustum.contains, self._boxes)))
-        if shown != self.shown:
-            self.shown, node = shown, self.node
+        if shown != self._shown:
+            node, last = self.node, self._geoms
+            self._shown, self._geoms = shown, {}
+            self.lacking = [draw for draw in shown if draw[1].lacks(draw[2])]
             node.remove_all_geoms()
-            for draw in shown:
-                node.add_geom(*draw)
+            for (vertices, state), draws in groupby(shown, itemgetter(0)):
+                run = tuple(draws)
+                geom = self._geoms[run] = last.get(run) or _geom_of(vertices, run)
+                node.add_geom(geom, state)
+
+    def add_sectors(self, most: int) -> None:
+        """For so many of those that lack one. They show at the next `cull`."""
+        for _, mesh, sector in self.lacking[:most]:
+            if sector is not None and mesh.lacks(sector):
+                mesh.add_sector(sector)
+        self._shown, self._geoms = None, {}
+
+
+def _geom_of(vertices: p3d.GeomVertexData, draws: tuple[Draw, ...]) -> p3d.Geom:
+    geom = p3d.Geom(vertices)
+    geom.set_bounds(_EVERYWHERE)  # Or the engine would read every index to find them.
+    for _, mesh, sector in draws:
+        if indices := mesh.indices_for(sector):
+            geom.add_primitive(indices)
+    return geom

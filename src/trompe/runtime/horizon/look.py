@@ -30,6 +30,8 @@ class Look:
     haze: float = 0.0
     haze_color: p3d.LVecBase4f | None = None
     tinted: bool = False
+    moving: bool = False
+    """Whether there are moving models."""
     lit: bool = False
     color_space: ColorSpace | None = None
     """Of the level's colours as they reach the game's shader. None goes by the horizon's data."""

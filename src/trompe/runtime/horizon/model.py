@@ -12,7 +12,7 @@ from trompe.horizon_file.data import BLENDED, ONE_SIDED, HorizonData, to_z_up
 from trompe.level import Level
 from trompe.level.materials import to_srgb
 from trompe.runtime.horizon.buffers import Columns
-from trompe.runtime.horizon.meshes import MeshBuilder, Variant
+from trompe.runtime.horizon.mesh_builder import MeshBuilder, Variant
 from trompe.runtime.horizon.model_surfaces import VERTEX, Surface, engine_texture, surfaces_of
 from trompe.runtime.horizon.pages import PageTextures
 
@@ -45,7 +45,9 @@ class ModelBuilder(MeshBuilder):
             cutoff=cutoff, textured=textured, pages=textured, emission_pages=bool(glow)
         )
 
-    def pages_of(self, tile: int) -> tuple[PageTextures, PageTextures]:
+    def pages_of(
+        self, tile: int, atlas: PageTextures | None = None
+    ) -> tuple[PageTextures, PageTextures]:
         return self._surfaces[self.data.tile_surfaces[tile]], PageTextures()
 
     def columns(self, mesh: Assembly, names: NDArray[np.uint32]) -> Columns:

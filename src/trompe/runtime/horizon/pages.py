@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core as p3d
 
+from trompe.horizon_file.atlas import Atlas
 from trompe.horizon_file.data import LAST_MIP, Page
 from trompe.runtime.backdrop import OVERRIDE
 
@@ -48,29 +49,29 @@ BLACK, WHITE = (texture_of(np.full((1, 1, 4), each, np.uint8)) for each in (0, 2
 class PageTextures:
     def __init__(self, color: p3d.Texture = BLACK, emission: p3d.Texture = BLACK) -> None:
         self.color, self.emission = color, emission
-        own = {color, emission} - {BLACK, WHITE}
-        self.buffers = [(each, each.get_ram_image_size()) for each in own]
+        self.own = [each for each in (color, emission) if each not in (BLACK, WHITE)]
+        self.buffers = [(each, each.get_ram_image_size()) for each in self.own]
 
 
-_pages: WeakValueDictionary[tuple[Page, bool], PageTextures] = WeakValueDictionary()
+_pages: WeakValueDictionary[tuple[Page | Atlas, bool], PageTextures] = WeakValueDictionary()
 """Each lives as long as a mesh that uses it, whichever `HorizonData` that came from."""
 
 
 class Inflated:
-    def __init__(self, page: Page) -> None:
-        self.images = [page.texels(each) for each in (page.color, page.emission) if each]
+    def __init__(self, page: Page | Atlas) -> None:
+        self.images = page.images()
 
 
-_inflated: WeakValueDictionary[Page, Inflated] = WeakValueDictionary()
+_inflated: WeakValueDictionary[Page | Atlas, Inflated] = WeakValueDictionary()
 
 
-def inflate(page: Page, linear: bool) -> PageTextures | Inflated:
+def inflate(page: Page | Atlas, linear: bool) -> PageTextures | Inflated:
     """On any thread. While the result is kept, `textures_of` has little left to do."""
     found = _pages.get((page, linear)) or _inflated.get(page)
     return found or _inflated.setdefault(page, Inflated(page))
 
 
-def textures_of(page: Page, linear: bool) -> PageTextures:
+def textures_of(page: Page | Atlas, linear: bool) -> PageTextures:
     if isinstance(found := inflate(page, linear), PageTextures):
         return found
     made = PageTextures(*(texture_of(each, linear, LAST_MIP) for each in found.images))
@@ -82,10 +83,10 @@ def keep_only_unsent_texels() -> None:
     contexts = (each.get_gsg() for each in p3d.GraphicsEngine.get_global_ptr().get_windows())
     queues = {each.get_prepared_objects() for each in contexts if each}
     for (page, _), textures in _pages.copy().items():
-        for texture, image in ((textures.color, page.color), (textures.emission, page.emission)):
-            if not image:
-                continue
-            if not any(map(texture.was_image_modified, queues)):
+        own = textures.own
+        if not any(each.was_image_modified(queue) for each in own for queue in queues):
+            for texture in own:
                 texture.clear_ram_image()
-            elif not texture.has_ram_image():
-                texture.set_ram_image(page.texels(image))
+        elif not all(each.has_ram_image() for each in own):
+            for texture, image in zip(own, page.images(), strict=True):
+                texture.set_ram_image(image)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from panda3d import core as p3d
 
 from trompe.runtime.backdrop import OVERRIDE, overriding, screen_triangle
-from trompe.runtime.horizon.meshes import Variant
+from trompe.runtime.horizon.mesh_builder import Variant
 from trompe.runtime.horizon.shading import MOST_LIGHTS, Shading
 from trompe.runtime.shaders import load_shader
 

@@ -45,16 +45,12 @@ class Viewpoint(NamedTuple):
         return math.floor(angle / math.tau * SECTORS) % SECTORS
 
 
-Job = tuple[MeshSlot, int | None]
-"""A mesh to build and upload, and the sector whose index list it needs."""
-
-
 class Selection(NamedTuple):
     viewpoint: Viewpoint
     drawn: dict[Mesh, int | None]
     """With the sector of each, the nearest first. All have triangles."""
     refined: set[Tile]
-    missing: list[Job]
+    missing: list[MeshSlot]
     """The most urgent first."""
     needed: list[MeshSlot]
     """Those that are drawn or wanted."""
@@ -69,7 +65,8 @@ def select(roots: Iterable[Tile], viewpoint: Viewpoint, refined_before: Set[Tile
     (x, y, z), radius, zoom = viewpoint[:3]
     slight = min(zoom, SLIGHT_ZOOM)
     cut: list[tuple[float, Tile, Mesh]] = []
-    wanted: list[tuple[float, Tile]] = []
+    late: list[tuple[bool, float, MeshSlot]] = []
+    needed: list[MeshSlot] = []
     refined: set[Tile] = set()
 
     # It is handed itself: as a closure's cycle, it would keep its meshes until Python collects it.
@@ -81,40 +78,36 @@ def select(roots: Iterable[Tile], viewpoint: Viewpoint, refined_before: Set[Tile
             front - y if y < front else y - back if y > back else 0,
             bottom - z if z < bottom else z - top if z > top else 0,
         )
-        mesh, gap = tile.slot.ready, max(distance - radius, 0)
-        start = tile.start * HYSTERESIS if tile in refined_before else tile.start
-        near = gap < start * slight or (gap < start * zoom and viewpoint.faces(tile))
-        if tile.children and near and not standing_in:
-            refined.add(tile)
-            before = len(cut)
-            whole = [again(child, False, again) for child in tile.children]
-            if all(whole) or not mesh:
-                return all(whole)
-            del cut[before:]
-            standing_in = True
+        mesh = tile.slot.mesh  # Read once, since another thread is building.
+        if mesh and not mesh.ready:
+            mesh = None
+        children, gap = tile.children, distance - radius if distance > radius else 0
+        if children and not standing_in:
+            start = tile.start * HYSTERESIS if tile in refined_before else tile.start
+            if gap < start * slight or (gap < start * zoom and viewpoint.faces(tile)):
+                refined.add(tile)
+                before, whole = len(cut), True
+                for child in children:
+                    whole &= again(child, False, again)
+                if whole or not mesh:
+                    return whole
+                del cut[before:]
+                standing_in = True
         if mesh:
             cut.append((distance, tile, mesh))
-        finer = (
-            not mesh
-            and bool(tile.children)
-            and all(again(each, True, again) for each in tile.children)
-        )
-        if not (standing_in or (finer and viewpoint.hurried and len(tile.children) == 1)):
-            wanted.append((distance, tile))
-        return bool(mesh) or finer
+            needed.append(tile.slot)
+            return True
+        finer = bool(children) and all(again(each, True, again) for each in children)
+        if not (standing_in or (finer and viewpoint.hurried and len(children) == 1)):
+            late.append((not viewpoint.faces(tile), distance, tile.slot))
+        return finer
 
     for root in roots:
         visit(root, False, visit)
-    late = [(not viewpoint.faces(tile), far, tile) for far, tile in wanted if not tile.slot.ready]
-    late.sort(key=itemgetter(0, 1))
-    missing = [(tile.slot, viewpoint.sector_of(tile)) for *_, tile in late]
-    drawn: dict[Mesh, int | None] = {}
-    for _, tile, mesh in sorted(cut, key=itemgetter(0)):
-        sector = None if mesh.sectors is None or mesh.table.hides else viewpoint.sector_of(tile)
-        if sector not in mesh.geoms:
-            missing.append((tile.slot, sector))
-            sector = None
-        if mesh.geoms[sector]:
-            drawn[mesh] = sector
-    needed = [tile.slot for _, tile in wanted] + [tile.slot for _, tile, _ in cut]
-    return Selection(viewpoint, drawn, refined, missing, needed)
+    missing = [slot for *_, slot in sorted(late, key=itemgetter(0, 1))]
+    drawn = {
+        mesh: None if mesh.sectors is None or mesh.table.hides else viewpoint.sector_of(tile)
+        for _, tile, mesh in sorted(cut, key=itemgetter(0))
+        if mesh.indices
+    }
+    return Selection(viewpoint, drawn, refined, missing, needed + missing)

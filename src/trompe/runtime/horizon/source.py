@@ -13,7 +13,7 @@ from trompe.errors import TrompeError
 from trompe.horizon_file.container import document_of
 from trompe.horizon_file.data import HorizonData
 from trompe.horizon_file.file import decode, read
-from trompe.runtime.horizon.meshes import MeshBuilder
+from trompe.runtime.horizon.mesh_builder import MeshBuilder
 
 if TYPE_CHECKING:
     from trompe.live.watching import WatchedFile

@@ -76,10 +76,10 @@ class Stream:
         assert self.selection
         self._content.build_soon()
         budget, arrived = float(UPLOAD_BYTES * (JUMP_UPLOADS if self._jumped else 1)), False
-        for slot, sector in self.selection.missing:
+        for slot in self.selection.missing:
             if mesh := slot.mesh:
-                budget = mesh.send(sector, context, budget)
-                arrived |= mesh.ready and not mesh.lacks(sector)
+                budget = mesh.send(context, budget)
+                arrived |= mesh.ready
         return arrived
 
     def select(
@@ -108,7 +108,7 @@ class Stream:
             changed |= bool(self.fades)
             self.fades = []
         self._changes, self._replacements = content.changes, content.replacements
-        self._jumped &= not all(slot.ready for slot, _ in selection.missing)
+        self._jumped &= bool(selection.missing)
         if selection.missing:
             content.build_soon()
         if changed and self._built != content.tiles_built:

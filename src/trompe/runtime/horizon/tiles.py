@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.runtime.horizon.meshes import Mesh, MeshBuilder
+from trompe.runtime.horizon.mesh_builder import MeshBuilder
+from trompe.runtime.horizon.meshes import Mesh
 
 Box = tuple[tuple[float, ...], tuple[float, ...]]
 
@@ -15,18 +16,15 @@ Box = tuple[tuple[float, ...], tuple[float, ...]]
 class MeshSlot:
     """Holds a tile's mesh from when it is built until memory is short."""
 
-    __slots__ = ("__weakref__", "build", "last_used", "mesh")
+    __slots__ = ("__weakref__", "build", "last_used", "mesh", "preloaded")
 
     def __init__(self, build: Callable[[], Mesh]) -> None:
         self.build = build
         self.mesh: Mesh | None = None
-        self.last_used = 0
+        self.last_used, self.preloaded = 0, False
 
-    @property
-    def ready(self) -> Mesh | None:
-        """The mesh, once drawing it would upload nothing."""
-        mesh = self.mesh  # Read once, since another thread is building.
-        return mesh if mesh and mesh.ready else None
+    def is_spare(self, now: int) -> bool:
+        return self.last_used < now and not self.preloaded
 
 
 class Tile:
@@ -69,7 +67,7 @@ class TileSet:
         for index in reversed(range(len(starts))):
             low, high = map(tuple, boxes[index])
             children = [made[child] for child in data.children_of(index)]
-            slot = MeshSlot(partial(Mesh, builder, index))
+            slot = MeshSlot(partial(Mesh.assembled, builder, index))
             made[index] = Tile(slot, (low, high), starts[index], children)
         self.tiles = list(reversed(made.values()))
         self.roots = self.tiles[: len(data.roots)]

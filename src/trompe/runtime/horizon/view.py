@@ -1,20 +1,19 @@
 """What one camera draws: its tiles that are in sight, the moving models and the sea."""
 
-import math
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 from typing import cast
 
 from panda3d import core as p3d
 
 from trompe.runtime.backdrop import Palette, fog_refresher, never_cull, set_inputs
 from trompe.runtime.horizon import passes
-from trompe.runtime.horizon.buffers import upload
 from trompe.runtime.horizon.content import Content
-from trompe.runtime.horizon.drawlist import Draw, DrawList
+from trompe.runtime.horizon.drawlist import Batch, Draw, DrawList
 from trompe.runtime.horizon.frustum import Frustum
-from trompe.runtime.horizon.meshes import Mesh, Variant
+from trompe.runtime.horizon.mesh_builder import Variant
+from trompe.runtime.horizon.meshes import Mesh
 from trompe.runtime.horizon.pages import keep_only_unsent_texels
 from trompe.runtime.horizon.sea import Sea
 from trompe.runtime.horizon.selection import Viewpoint
@@ -26,6 +25,8 @@ FAR_OUT = 100
 the horizon jitter by over a thirtieth of a pixel, and the shader is given the eye instead."""
 FARTHEST = 1e5
 """In far planes: where the frustum ends. Farther still, its planes would lose their precision."""
+SECTORS_AT_ONCE = 2
+"""Index lists that a frame makes, if it picks no tiles. Each costs about eight draw calls."""
 
 
 class View:
@@ -76,11 +77,21 @@ class View:
             )
             context = sight.context if wait else None
             refill |= stream.select(viewpoint, self._in_view.contains, context)
+        elif frame != self.frame and self._steady.lacking:
+            self._steady.add_sectors(SECTORS_AT_ONCE)
+            moved = True
         self.frame = frame
         if refill:
             self._refill()
         if refill or moved:
             self._cull()
+        if wait and self._steady.lacking:
+            self._steady.add_sectors(len(self._steady.lacking))
+            self._cull()
+
+    @property
+    def pending(self) -> int:
+        return self.stream.pending + len(self._steady.lacking)
 
     def warm_up(self, sight: Sight) -> None:
         """Compile and upload what a fade, a tint or another look would, so that none stalls."""
@@ -95,23 +106,20 @@ class View:
         states += [passes.beacons(each) for each in variants if not each.blended]
         if look.sea is not None:
             states += [state for each in styles for state in passes.sea(each)]
-        if self._moving.get_child(0).get_num_children():
+        if look.moving:
             states += map(passes.moving, styles)
         every_state = p3d.GeomNode("warm up")
         for state in (*states, self._reset.state):
             every_state.add_geom(self._reset.modify_geom(0), state)
         p3d.NodePath(every_state).prepare_scene(sight.context)
-        for page in {file.builder.pages_of(tile)[0] for tile in file.data.roots}:
-            upload(list(page.buffers), sight.context, math.inf)
+        self._content.upload_all(sight.context)
 
-    def geoms(self) -> list[p3d.Geom]:
+    def index_lists(self) -> list[p3d.GeomPrimitive]:
         """Those of the last frame, one for each draw call, but for moving models."""
-        shown = [
-            geom
-            for each in self._lists + [self._beacons] * self._look.has_beacons
-            for geom, _ in each.shown
-        ]
-        return shown + self._sea.geoms() + [self._reset.get_geom(0)] * self._look.layered
+        lists = self._lists + [self._beacons] * self._look.has_beacons
+        nodes = [*(each.node for each in lists), *[self._reset] * self._look.layered]
+        geoms = [*(geom for node in nodes for geom in node.get_geoms()), *self._sea.geoms()]
+        return [indices for geom in geoms for indices in geom.get_primitives()]
 
     def _set_up(self, sight: Sight) -> bool:
         """Whether the tiles' states have changed."""
@@ -136,7 +144,7 @@ class View:
 
     def _restyle(self, style: passes.Style) -> bool:
         look, shading = self._look, style.shading
-        if (wanted := (style, look.tinted, look.sea is None)) == self._style:
+        if (wanted := (style, look.tinted, look.sea is None, look.moving)) == self._style:
             return False
         self._style, self._flat = wanted, not (style.layered or style.shell)
         self._tile_state = cache(partial(passes.tile, style))
@@ -144,8 +152,9 @@ class View:
         self._moving.set_state(passes.moving(style))
         self._moving_beacons.set_state(passes.beacons(None))
         self._sea.restyle(*passes.sea(style))
-        children = [self._tiles, self._moving]
-        children += [self._reset] * look.layered + [self._moving_beacons] * look.has_beacons
+        # Even an empty node costs half a draw call.
+        children = [self._tiles, *[self._moving] * look.moving, *[self._reset] * look.layered]
+        children += [self._moving_beacons] * (look.moving and look.has_beacons)
         if shading and "PBR" in shading.model_defines:  # Or the level would keep its old fog.
             children.append(self._refresher)
         _set_children(self.root, children)
@@ -210,7 +219,7 @@ class View:
         ]
         self._beacons.fill(self._draws(tinted, self._beacon_state))
         nodes = [each.node for each in self._lists] + [self._beacons.node] * bool(tinted)
-        _set_children(self._tiles, [*nodes, self._sea.node])
+        _set_children(self._tiles, nodes + [self._sea.node] * (self._look.sea is not None))
 
     def _cull(self) -> None:
         for each in self._lists:
@@ -224,17 +233,18 @@ class View:
         self,
         meshes: Iterable[tuple[Mesh, int | None]],
         state_of: Callable[[Variant], p3d.RenderState],
-    ) -> list[tuple[Draw, p3d.BoundingBox]]:
-        """Of meshes that come nearest first. Blended ones are turned round."""
-        opaque: list[tuple[Draw, p3d.BoundingBox]] = []
-        blended: list[tuple[Draw, p3d.BoundingBox]] = []
+    ) -> list[Draw]:
+        """Of meshes that come nearest first: batch by batch, and then blended ones turned round."""
+        batches: dict[Batch, list[Draw]] = {}
+        blended: list[Draw] = []
         for mesh, sector in meshes:
             # Tiles that read no page share one state, which makes their draw calls cheaper.
             paged = mesh.variant.pages and mesh.variant.is_painted(self._look.lit)
             state = state_of(mesh.variant).compose(mesh.textures if paged else mesh.table.state)
-            if geom := mesh.geoms[sector]:
-                (blended if mesh.variant.blended else opaque).append(((geom, state), mesh.bounds))
-        return opaque + blended[::-1]
+            batch = mesh.vertices, state
+            draws = blended if mesh.variant.blended else batches.setdefault(batch, [])
+            draws.append((batch, mesh, sector))
+        return [*chain.from_iterable(batches.values()), *reversed(blended)]
 
 
 def _group(*children: p3d.PandaNode) -> p3d.PandaNode:
