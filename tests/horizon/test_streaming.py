@@ -49,11 +49,11 @@ def building_held_up(horizon):
         go.set()
 
 
-def with_preloading(stage, part_bytes):
+def stream(stage, streamed=True):
     """As for a level that is too large to be loaded whole."""
     stage.defer((patch := pytest.MonkeyPatch()).undo)
-    patch.setattr(preloading, "WHOLE_BYTES", 0)
-    patch.setattr(preloading, "PART_BYTES", part_bytes)
+    if streamed:
+        patch.setattr(preloading, "MOST_BYTES", 0)
     return patch
 
 
@@ -64,7 +64,7 @@ def at_60_hz(stage):
 
 
 def tower_world(stage, **options):
-    with_preloading(stage, 0)
+    stream(stage)
     world = World(stage, TOWER, source=baked_of(TOWER, coarse_from=350, depth=1), **options)
     world.level.hide()
     return world
@@ -116,10 +116,10 @@ def test_a_switch_fades_over_a_quarter_of_a_second_and_does_not_flicker(stage):
         assert not world.horizon.pending
 
 
-@pytest.mark.parametrize("preloaded", [0, 150_000, 1e9])
+@pytest.mark.parametrize("streamed", [True, False])
 @in_hosts("plain")
-def test_no_frame_of_a_wild_flight_has_a_hole(stage, preloaded):
-    with_preloading(stage, preloaded)
+def test_no_frame_of_a_wild_flight_has_a_hole(stage, streamed):
+    stream(stage, streamed)
     baked = baked_of(town(), coarse_from=FAR, depth=3)
     exact = replace(baked, instance_mesh=0 * baked.instance_mesh)
     world, rng = World(stage, town(), source=exact), np.random.default_rng(0)
@@ -142,7 +142,7 @@ def test_no_frame_of_a_wild_flight_has_a_hole(stage, preloaded):
 
 @in_hosts("plain")
 def test_tints_looks_and_fades_build_and_compile_nothing(stage):
-    with_preloading(stage, 0)
+    stream(stage)
     colored = baked_of(town(), coarse_from=FAR, lit=True, vertex_color=np.full((48, 4), 200, "u1"))
     world = LitWorld(stage, town()[:1])
     world.horizon.destroy()
@@ -242,7 +242,7 @@ def test_a_coarser_version_is_not_built_until_a_hurried_eye_rests(stage):
 
 @in_hosts("plain", "threaded")
 def test_tiles_that_are_left_behind_are_dropped_and_their_buffers_reused(stage):
-    patch = with_preloading(stage, 0)
+    patch = stream(stage)
     patch.setattr(content, "SPARE_BYTES", 0)
     patch.setattr(buffers, "FREE_BYTES", 50_000)
     baked = baked_of(town(), coarse_from=FAR / 2, depth=3)
@@ -274,10 +274,10 @@ def test_a_level_that_fits_is_one_geom_and_builds_nothing_later(stage):
     assert world.horizon.stats.tiles_built == len(baked.tile_box)
 
 
-@pytest.mark.parametrize("preloaded", [0, 8_000, 1e9])
+@pytest.mark.parametrize("streamed", [True, False])
 @in_hosts("plain")
-def test_tiles_keep_their_own_texels_when_their_pages_are_joined(stage, preloaded):
-    with_preloading(stage, preloaded)
+def test_tiles_keep_their_own_texels_when_their_pages_are_joined(stage, streamed):
+    stream(stage, streamed)
     boxes = [Box((x, 300, 5), (50, 9, 50)) for x in (-90, -30, 30, 90)]
     texels = np.random.default_rng(0).integers(0, 120, (2, len(boxes), 4), "u1") | (0, 0, 0, 255)
     images = np.tile(texels[:, :, None, None], (1, 1, 8, 12, 1)).astype("u1")
@@ -309,7 +309,7 @@ def test_tiles_keep_their_own_texels_when_their_pages_are_joined(stage, preloade
 def test_a_tile_that_cannot_be_built_is_logged_and_ends_pending(stage):
     baked = baked_of(TOWER, coarse_from=350, depth=1)
     baked.instance_name[1] = 999
-    with_preloading(stage, 0)
+    stream(stage)
     world, messages = World(stage, TOWER, source=baked), listen(stage)
     settle(world)
     world.camera.set_y(150)

@@ -44,6 +44,10 @@ class Page:
         streams = (zlib.compress(each.tobytes(), zlib.Z_BEST_COMPRESSION) for each in images)
         return Page(color.shape[1], color.shape[0], *streams)
 
+    @property
+    def texel_bytes(self) -> int:
+        return 4 * self.width * self.height * (1 + bool(self.emission))
+
     def texels(self, image: bytes) -> Texels:
         """Of `color` or `emission`, as `of` takes them. Damage raises ValueError or zlib.error."""
         content = inflated(image, 4 * self.width * self.height)

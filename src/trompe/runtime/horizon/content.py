@@ -64,10 +64,9 @@ class Content:
         self._pool = BufferPool()
         self._builder_of = partial(_builder_of, builder, self.origin, look, self._pool)
         self.file = self.open(source)
-        for tile, mesh in preloaded(self.file.builder).items():
-            slot = self.file.tiles[tile].slot
-            slot.preloaded = True
-            self._fill(slot, mesh)
+        for tile, mesh in zip(self.file.tiles, preloaded(self.file.builder), strict=False):
+            tile.slot.preloaded = True
+            self._fill(tile.slot, mesh)
         self.send(self.prepare(self.file.roots), math.inf)
         self.put(self.FILE, self.file.roots)
 

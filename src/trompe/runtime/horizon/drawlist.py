@@ -11,6 +11,8 @@ from trompe.runtime.horizon.meshes import Mesh
 Batch = tuple[p3d.GeomVertexData, p3d.RenderState]
 Draw = tuple[Batch, Mesh, int | None]
 """With its sector. Draws of one batch that follow each other become one `Geom`."""
+MOST_GEOMS = 128
+"""Kept for when the head turns back. A full turn makes two for each tile."""
 _EVERYWHERE = p3d.OmniBoundingVolume()
 
 
@@ -30,17 +32,20 @@ class DrawList:
 
     def fill(self, draws: list[Draw]) -> None:
         self._draws, self._boxes = draws, [mesh.bounds for _, mesh, _ in draws]
+        kept = set(draws)
+        self._geoms = {run: geom for run, geom in self._geoms.items() if kept.issuperset(run)}
 
     def cull(self, frustum: p3d.GeometricBoundingVolume) -> None:
         shown = list(compress(self._draws, map(frustum.contains, self._boxes)))
         if shown != self._shown:
-            node, last = self.node, self._geoms
-            self._shown, self._geoms = shown, {}
+            self._shown, node, geoms = shown, self.node, self._geoms
+            if len(geoms) > MOST_GEOMS:
+                geoms.clear()
             self.lacking = [draw for draw in shown if draw[1].lacks(draw[2])]
             node.remove_all_geoms()
             for (vertices, state), draws in groupby(shown, itemgetter(0)):
-                run = tuple(draws)
-                geom = self._geoms[run] = last.get(run) or _geom_of(vertices, run)
+                if not (geom := geoms.get(run := tuple(draws))):
+                    geom = geoms[run] = _geom_of(vertices, run)
                 node.add_geom(geom, state)
 
     def add_sectors(self, most: int) -> None:

@@ -234,7 +234,7 @@ class View:
         meshes: Iterable[tuple[Mesh, int | None]],
         state_of: Callable[[Variant], p3d.RenderState],
     ) -> list[Draw]:
-        """Of meshes that come nearest first: batch by batch, and then blended ones turned round."""
+        """Of meshes that come nearest first: by shader and batch, then the blended, reversed."""
         batches: dict[Batch, list[Draw]] = {}
         blended: list[Draw] = []
         for mesh, sector in meshes:
@@ -244,7 +244,8 @@ class View:
             batch = mesh.vertices, state
             draws = blended if mesh.variant.blended else batches.setdefault(batch, [])
             draws.append((batch, mesh, sector))
-        return [*chain.from_iterable(batches.values()), *reversed(blended)]
+        opaque = sorted(batches.values(), key=lambda draws: draws[0][1].variant)
+        return [*chain.from_iterable(opaque), *reversed(blended)]
 
 
 def _group(*children: p3d.PandaNode) -> p3d.PandaNode:
