@@ -9,9 +9,19 @@ from hypothesis import strategies as st
 from made_levels import arch, flat_ground, house, joined, level_of, placing
 
 from trompe.baker.geometry.mesh import TriangleMesh
-from trompe.baker.visibility.exposure import slack_map_of
+from trompe.baker.objects import objects_of
+from trompe.baker.settings import Settings
+from trompe.baker.shapes import find_shapes
+from trompe.baker.visibility.exposure import Exposure, exposure_of, slack_map_of
 from trompe.baker.visibility.occluders import find_occluders
-from trompe.baker.visibility.slack import HEAVY, LIGHT, MOST_HEAVY_SLACK, MOST_SLACK, lod_slack
+from trompe.baker.visibility.slack import (
+    CROWD,
+    HEAVY,
+    LIGHT,
+    MOST_HEAVY_SLACK,
+    MOST_SLACK,
+    lod_slack,
+)
 from trompe.baker.work import Workers
 from trompe.horizon_file.selection import sector_of, select
 
@@ -96,6 +106,36 @@ def test_what_is_left_out_opens_no_sky(city, x, y, z):
     along = np.c_[np.cos(turns.ravel()), np.sin(turns.ravel()), slopes.ravel()]
     whole, shown = (first_hits(each, eye + 0 * along, along) >= 0 for each in (mesh, flat))
     assert (whole & ~shown).sum() <= 2  # Of 720 columns: a slit between the directions traced.
+
+
+def shapes_of(places, options):
+    level = level_of(("house", house(), *(placing(each) for each in places)))
+    return level, find_shapes(level, np.eye(3, 4), options, lambda *_: None).instanced
+
+
+def test_in_a_crowd_the_half_hidden_get_more_slack_and_a_landmark_still_gets_none():
+    occluders, options, slacks = occluders_of(flat_ground(600)), Settings(FAR, 2), []
+    for count in (CROWD - 1, CROWD):
+        level, shapes = shapes_of(
+            [(0, 0, 200), *((x / 99, 0, -20) for x in range(1, count))], options
+        )
+        exposure = exposure_of(shapes, level.swaying, occluders, FAR, Workers())
+        slacks.append(exposure.slacks(np.arange(2), FAR))
+    (landmark, low), crowded = slacks
+    assert landmark == 1 and 1.1 < low < 2
+    assert crowded == pytest.approx([1, low**2])
+
+
+def test_an_instance_deep_in_a_tile_is_as_coarse_as_its_own_distance_allows():
+    options = Settings(FAR, 2)
+    places = [(x, y, 0) for x in (-900, 0, 900) for y in (-900, 0, 900)]
+    _, shapes = shapes_of(places, options)
+    objects = objects_of(shapes, Exposure.full(9), options, Workers())
+    rows, rim = np.arange(9), np.arange(9) != 4
+    assert len(set(objects.lods_for(rows, options.tolerance))) == 1
+    lods = objects.lods_for(rows, 2 * options.tolerance)
+    assert (lods[rim] == objects.lods_for(rows[:1], 2 * options.tolerance)).all()
+    assert lods[0] < lods[4] <= objects.lods_for(rows[:1], (2 + 9) * options.tolerance)
 
 
 def test_a_heavy_lod_gets_more_slack_unless_it_has_none():

@@ -18,7 +18,7 @@ from trompe.baker.textures.baking import Detail, texels_needed, textured
 from trompe.baker.textures.render_mesh import RenderMesh
 from trompe.baker.textures.surface import NO_SURFACE, Surface
 from trompe.baker.visibility.exposure import Exposure
-from trompe.baker.visibility.slack import MOST_SLACK, lod_slack, slack_of
+from trompe.baker.visibility.slack import MOST_SLACK, lod_slack
 from trompe.baker.work import Workers
 
 SHARED_TEXELS = 6 << 20
@@ -192,14 +192,24 @@ class Objects:
         tolerances = np.maximum.accumulate(tolerances, axis=1)
         return _Table(starts_of(counts), tolerances, texels, triangles, errors)
 
-    def shares(self, instances: Ints, tolerance: float) -> Floats:
-        """Their exposure, in a tile with this tolerance."""
-        return self.exposure.shares(instances, tolerance / self.settings.angle)
+    def _slacks(self, instances: Ints, tolerance: float) -> Floats:
+        """In a tile with this tolerance."""
+        return self.exposure.slacks(instances, tolerance / self.settings.angle)
+
+    def _scales_in_tile(self, instances: Ints, tolerance: float) -> Floats:
+        """Less for those deep inside the tile, which are farther from the eye than its box is."""
+        boxes, scales = self.boxes[instances, :, :2], self.scales[instances]
+        # The eye may be inside a leaf, and parts are joined to other tiles.
+        if tolerance <= self.settings.tolerance or self.settings.part or not len(boxes):
+            return scales
+        insets = np.minimum(boxes[:, 0] - boxes[:, 0].min(0), boxes[:, 1].max(0) - boxes[:, 1])
+        return np.asarray(scales / (1 + insets.min(axis=1) * self.settings.angle / tolerance))
 
     def lods_for(self, instances: Ints, tolerance: float) -> Ints:
         """The coarsest of `lods` that will do for each."""
-        shape, allowed = self.shape_of[instances], 1.001 * tolerance / self.scales[instances, None]
-        slack, table = slack_of(self.shares(instances, tolerance))[:, None], self._table
+        shape = self.shape_of[instances]
+        allowed = 1.001 * tolerance / self._scales_in_tile(instances, tolerance)[:, None]
+        slack, table = self._slacks(instances, tolerance)[:, None], self._table
         lods = table.firsts[shape, None] + np.arange(1, table.texels.shape[1])
         slack = lod_slack(slack, table.triangles.take(lods, mode="clip"))
         slack /= self.zoom if tolerance <= self.settings.tolerance else 1
@@ -213,8 +223,9 @@ class Objects:
     def error(self, instances: Ints, tolerance: float) -> float:
         """The largest, over each one's slack."""
         table, lods = self._table, self.lods_for(instances, tolerance)
-        slack = lod_slack(slack_of(self.shares(instances, tolerance)), table.triangles[lods])
-        return float((table.errors[lods] * self.scales[instances] / slack).max(initial=0))
+        slack = lod_slack(self._slacks(instances, tolerance), table.triangles[lods])
+        errors = table.errors[lods] * self._scales_in_tile(instances, tolerance)
+        return float((errors / slack).max(initial=0))
 
     def placed(self, instances: Ints, tolerance: float) -> list[Piece]:
         """To be merged into a tile."""
@@ -236,7 +247,7 @@ def objects_of(
     light = sum(len(shape.mesh) * len(shape.names) for shape in shapes) <= MOST_ZOOMED
     zoom = ZOOM if light and not settings.part else 1.0
     for shape in shapes:
-        slack = slack_of(exposure.shares(first + np.arange(len(shape.names)), settings.distance))
+        slack = exposure.slacks(first + np.arange(len(shape.names)), settings.distance)
         coarsest = MOST_SLACK * shape.mesh.diameter / MERGED_SIZE / settings.tolerance
         ends = np.log([(slack / shape.scales).min() / zoom, coarsest]) / np.log(LOD_STEP) + 1e-3
         steps = np.arange(int(ends.min()), int(ends[1]) + 1)

@@ -52,9 +52,9 @@ SMALLEST_CHART, LARGEST_CHART = 2.0, LARGEST_PAGE // 2
 """Texels along its longer side. A smaller one takes a vertex colour."""
 RAYS = 4, 10
 """For a texel: the fewest, and the most where it is far wider than those that it is baked from."""
-TEXEL_STEP = 4
-"""Of 255. Texels are multiples of this, which halves the file. On an even page that would shift
-its whole colour, and show beside the next."""
+STEPS = 4, 5
+"""Of 255. Texels of colour and of emission are multiples of these, which halves the file. On an
+even page that would shift its whole colour, and show beside the next."""
 FACING_RAYS = 6
 """From each side of a face, to find the one that is seen."""
 MOST_GROWTHS = 40
@@ -120,12 +120,12 @@ def _baked(
         )
         drawn, sides = owners >= 0, texel_sides(mesh.corners, uvs)
         samples = projection.at(rows[owners[drawn]], points[drawn], sides, rays)
-        even = (255 * np.sqrt(samples[:, COLOR:NORMAL].clip(0))).std(axis=0).max() < 2 * TEXEL_STEP
-        color, emission = _bytes(samples, settings.linear, 1 if even else TEXEL_STEP)
+        even = (255 * np.sqrt(samples[:, COLOR:NORMAL].clip(0))).std(axis=0).max() < 2 * STEPS[0]
+        color, emission = _bytes(samples, settings.linear, (1, 1) if even else STEPS)
         glow = _page(emission, drawn) if emission[:, :3].any() else NO_ATLAS.emission
         atlas = Atlas(rectangles, _page(color, drawn), glow)
 
-    colors, emission = _bytes(means, settings.linear, 1)
+    colors, emission = _bytes(means, settings.linear)
     colors[has_texels], emission[has_texels] = 255, 0
     colors, emission = colors[charts.chart_of], emission[charts.chart_of]
     normals = corner_normals(mesh, probes.rows, probes.weights, probes.samples, texel)
@@ -247,10 +247,10 @@ def _fitted(widths: Floats, sizes: Floats, most_texels: int) -> tuple[Floats, fl
     return grown, growth
 
 
-def _bytes(samples: Floats, linear: bool, step: int) -> tuple[Texels, Texels]:
+def _bytes(samples: Floats, linear: bool, steps: tuple[int, int] = (1, 1)) -> tuple[Texels, Texels]:
     """(N, 4) colour, and (N, 4) emission."""
     emission = np.c_[samples[:, EMISSION:NORMAL], np.ones(len(samples))]
-    return encoded(samples[:, COLOR:EMISSION], True, step), encoded(emission, linear, step)
+    return encoded(samples[:, COLOR:EMISSION], True, steps[0]), encoded(emission, linear, steps[1])
 
 
 def _page(texels: Texels, drawn: np.ndarray) -> Texels:

@@ -42,9 +42,9 @@ FEWEST_MERGED = 4_000
 """Triangles. Merged geometry with fewer stays as it is in that version."""
 LOD_GAIN, LEAST_SAVED = 0.85, 1_500
 """Such a version has at most this share of the tile's triangles, and saves so many."""
-LOWEST_HIDDEN = 6.0
+LOWEST_HIDDEN, LOWEST_UNLIT = 6.0, 8.0
 """In tolerances. A lower instance that cannot meet the sky is painted on the ground instead, and so
-is one that seldom does, if it is lower still."""
+is one that seldom does, if it is lower still. The second is for a bake with no colour."""
 
 
 def roots_of(
@@ -97,6 +97,9 @@ def with_lods(
     for tile in wanted:
         mesh, drawn, _ = coarser.get(id(tile)) or (tile.mesh, tile.drawn, None)
         lod = replace(tile, tolerance=_lod_tolerance(tile), mesh=mesh, drawn=drawn)
+        if not settings.lit:  # Or else the ground would need a page of its own to show them.
+            low = _painted(tile.instances, objects, lod.tolerance)
+            lod = replace(lod, instances=tile.instances[~low])
         before, after = (_triangles([each], objects) for each in (tile, lod))
         if after <= min(LOD_GAIN * before, before - LEAST_SAVED):
             lods[id(tile)] = lod
@@ -218,9 +221,12 @@ def _still_apart(family: list[Tile], objects: Objects, tolerance: float) -> Ints
 
 
 def _painted(instances: Ints, objects: Objects, tolerance: float) -> Mask:
-    hidden = (slack_of(objects.shares(instances, tolerance)) - 1) / (MOST_SLACK - 1)
+    # With no more slack for a crowd: together, the seldom exposed are its far skyline.
+    shares = objects.exposure.shares(instances, tolerance / objects.settings.angle)
+    hidden = (slack_of(shares) - 1) / (MOST_SLACK - 1)
     heights = np.ptp(objects.boxes[instances, :, 2], axis=1)
-    return np.asarray(heights < LOWEST_HIDDEN * hidden * tolerance)
+    lowest = LOWEST_HIDDEN if objects.settings.lit else LOWEST_UNLIT
+    return np.asarray(heights < lowest * hidden * tolerance)
 
 
 def _coarser(

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from trompe.baker.geometry.arrays import Floats, Ints, Mask, lengths, starts_of
 from trompe.baker.geometry.compiled import Vector, helper, jit
 from trompe.baker.geometry.mesh import TriangleMesh
+from trompe.baker.lods.chains import FOLIAGE
 from trompe.baker.shapes import Shape
 from trompe.baker.visibility.occluders import Occluders
-from trompe.baker.visibility.slack import HEAVY, LIGHT, SlackMap, lod_slack, slack_of
+from trompe.baker.visibility.slack import CROWD, HEAVY, LIGHT, SlackMap, lod_slack, slack_of
 from trompe.baker.visibility.spans import Heights
 from trompe.baker.work import Workers
 from trompe.horizon_file.data import SECTORS
@@ -47,6 +48,8 @@ class Exposure:
     openings: NDArray[np.uint8]
     """(N, reaches, bearings) from 0 if it is hidden from an eye at that bearing, to 255."""
     distance: float
+    crowded: Mask | None = None
+    """(N,) those that are part of a `CROWD`."""
 
     @staticmethod
     def full(count: int) -> "Exposure":
@@ -55,6 +58,11 @@ class Exposure:
     def shares(self, instances: Ints, nearest: float) -> Floats:
         """(N,) from 0 to 1, over all bearings, for an eye no nearer than `nearest`."""
         return np.asarray(self._from(instances, nearest).mean(axis=1) / 255)
+
+    def slacks(self, instances: Ints, nearest: float) -> Floats:
+        """(N,) for their LODs, likewise."""
+        power = 1 if self.crowded is None else 1 + self.crowded[instances]
+        return slack_of(self.shares(instances, nearest) ** power)
 
     def sectors(self, instances: Ints, boxes: Floats, tile: Floats, nearest: float) -> Ints:
         """(N,) `instance_sectors`, for their boxes and their tile's."""
@@ -92,7 +100,8 @@ def exposure_of(
     counts = np.repeat([len(own) for own in tops], [len(shape.names) for shape in shapes])
     openings = np.maximum.reduceat(openings, starts_of(counts))
     openings[swaying[np.concatenate([shape.names for shape in shapes])]] = 255
-    return Exposure(openings, distance)
+    solid = np.repeat([e.cut_out < FOLIAGE for e in shapes], [len(e.names) for e in shapes])
+    return Exposure(openings, distance, solid & (solid.sum() >= CROWD))
 
 
 def slack_map_of(
@@ -115,8 +124,8 @@ def slack_map_of(
     if len(tops := inside[firsts]):
         walled = np.bincount(cell_of, on_wall[inside]) > 0
         exposure = Exposure(_traced(points[tops], occluders, distance, workers), distance)
-        shares = exposure.shares(np.arange(len(tops)), 2 * distance)
-        slacks = lod_slack(slack_of(shares), np.where(walled, LIGHT, HEAVY))
+        slacks = exposure.slacks(np.arange(len(tops)), 2 * distance)
+        slacks = lod_slack(slacks, np.where(walled, LIGHT, HEAVY))
         found.slacks[*cells[tops].T] = np.floor(4 * slacks) / 4
     return found
 

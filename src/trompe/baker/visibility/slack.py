@@ -14,6 +14,10 @@ LIGHT, HEAVY = 24, 384
 """Triangles in an LOD: a box with a roof, and enough to stand for any shape far off."""
 FEWEST_FOR_SLACK = 50_000
 """Merged triangles in all leaves. A lighter level has little to gain, and keeps to the error."""
+CROWD = 2_000
+"""Instances of solid shapes, from which their exposure is squared: the half hidden get more slack,
+and landmarks still none. A solid's error is a bound that its outline seldom nears. That of foliage
+is already its mean."""
 
 
 def slack_of(exposure: Floats) -> Floats:
