@@ -117,7 +117,7 @@ def test_in_a_crowd_the_half_hidden_get_more_slack_and_a_landmark_still_gets_non
     occluders, options, slacks = occluders_of(flat_ground(600)), Settings(FAR, 2), []
     for count in (CROWD - 1, CROWD):
         level, shapes = shapes_of(
-            [(0, 0, 200), *((x / 99, 0, -20) for x in range(1, count))], options
+            [(0, 0, 200), *((*divmod(x, 50), -20) for x in range(1, count))], options
         )
         exposure = exposure_of(shapes, level.swaying, occluders, FAR, Workers())
         slacks.append(exposure.slacks(np.arange(2), FAR))
