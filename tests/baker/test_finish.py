@@ -41,3 +41,12 @@ def test_the_file_holds_it_and_opens_without_it(tmp_path):
     content = encode(trompe.bake(write(tmp_path, PAINT, TIN), distance=20, lit=True))
     assert decode(content, "new").roughness == 0.4
     assert decode(content.replace(b'"roughness":', b'"unheard_o":'), "earlier").roughness == 1
+
+
+def test_a_new_roughness_redoes_no_task(tmp_path):
+    cache, counts = {}, []
+    for roughness in (0.4, 0.7):
+        path = write(tmp_path, PAINT | {"roughnessFactor": roughness}, TIN)
+        assert trompe.bake(path, distance=20, lit=True, cache=cache).roughness == roughness
+        counts.append(len(cache))
+    assert counts[0] == counts[1] > 0

@@ -33,7 +33,6 @@ VANISHING = 2.0
 def kit_of(levels: Sequence[Level], settings: Settings, workers: Workers) -> Baked:
     """`levels` has one for each file. Where names clash, the first to have one keeps it."""
     settings = max((settings.for_level(each) for each in levels), key=lambda s: s.emission_scale)
-    settings = settings.with_finish(levels)
     shapes: list[Shape] = []
     own: list[Settings] = []
     files: dict[str, tuple[KitPiece, ...]] = {}
@@ -71,7 +70,7 @@ def kit_of(levels: Sequence[Level], settings: Settings, workers: Workers) -> Bak
         kit_shapes.append(KitShape(rows, tuple(each / settings.angle for each in errors)))
     models = {name: pieces for name, pieces in (files | models).items() if name}
     return Baked(
-        **settings.facts(),
+        **settings.facts(levels),
         reached_error=settings.error,
         up=levels[0].up,
         level_name=" + ".join(Path(level.source).name for level in levels),

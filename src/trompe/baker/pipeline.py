@@ -37,7 +37,7 @@ def horizon_of(
     turn = to_z_up(level.up)
     box = np.sort(np.array(bounds) @ turn.T, axis=0)
     origin = _round_origin(*box)
-    box, settings = box - origin, settings.for_level(level).with_finish([level])
+    box, settings = box - origin, settings.for_level(level)
 
     shapes = find_shapes(level, np.column_stack([turn, -origin]), settings, workers.progress)
     hides = _hiding_nodes(level, shapes)
@@ -59,7 +59,7 @@ def horizon_of(
 
     arrays = tile_arrays(roots, objects, settings, workers)
     return Baked(
-        **settings.facts(),
+        **settings.facts([level]),
         up=level.up,
         origin=tuple(origin.tolist()),
         level_name=Path(level.source).name,

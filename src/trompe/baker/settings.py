@@ -25,22 +25,18 @@ class Settings:
     """The level's own. If not, Panda3D adds emission as sRGB numbers, so those are averaged."""
     emission_scale: float = 1.0
     """The level's strongest emission, or 1. All emission is kept as a share of it."""
-    roughness: float = 1.0
-    metallic: float = 0.0
 
     def for_level(self, level: Level) -> "Settings":
         strongest = max((max(each.emission) for each in level.materials()), default=0.0)
         scale = max(strongest, 1.0) if self.lit and level.linear else 1.0
         return replace(self, linear=level.linear, emission_scale=scale)
 
-    def with_finish(self, levels: Sequence[Level]) -> "Settings":
+    def facts(self, levels: Sequence[Level]) -> dict[str, Any]:
+        """What the horizon file keeps of them, and of the levels' materials."""
+        names = "distance", "error", "lit", "linear", "emission_scale"
         roughness, metallic = typical_finish(levels if self.lit and not self.part else [])
-        return replace(self, roughness=roughness, metallic=metallic)
-
-    def facts(self) -> dict[str, Any]:
-        """What the horizon file keeps of them."""
-        names = "distance", "error", "lit", "linear", "emission_scale", "roughness", "metallic"
-        return {name: getattr(self, name) for name in names}
+        finish = {"roughness": roughness, "metallic": metallic}
+        return {name: getattr(self, name) for name in names} | finish
 
     @property
     def angle(self) -> float:
