@@ -140,10 +140,9 @@ def _rivals(each, views, packed):
             return np.append(counts, _play(base, poses)[:, 1].mean())
 
     def row(name, figures, memory=0):
-        *counts, ms = figures - short
+        *counts, ms = figures - measured(nullcontext())  # Each time, as the machine's speed drifts.
         return _row(name, counts, ms, memory)
 
-    short = measured(nullcontext())
     rows = [row("raised far plane", measured(rig.true()))]
     rows.append(row("second camera", measured(rig.second_camera())))
     models = []  # Kept, or the next would reuse the memory of the last.

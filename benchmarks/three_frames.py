@@ -36,11 +36,14 @@ sys.path.insert(0, str(CHECKOUT / "tests"))  # For the tests' browser and stage.
 
 
 def report(sample):
+    import hosts
+
     rows = []
     for throttle, look in product(THROTTLES, ("flat", "lit")):
         tell(f"Flying over {sample.name} in three.js, {look}, at {throttle}×")
         figures = baked(sample.horizon(look == "lit"), look, throttle)
         rows.append({"look": look, "throttle": f"{throttle}×", **figures})
+        hosts.close()
     return table(rows, 2)
 
 
@@ -148,8 +151,11 @@ def baked(horizon, look, throttle):
         page.run("await frames((frame) => frame < 60)")
         loading = traced(page, "return loading('measured.glb', look)", look=LOOKS[look])
         fly = "return frames((frame) => (pose(frame, start, -1.2, speed), frame < count))"
+        baselines = [without_horizon(page, 300)]
         flight = traced(page, fly, **route, count=1200)
-        bare = without_horizon(page, 300)
+        baselines.append(without_horizon(page, 300))
+        # The machine's speed drifts, and a slow baseline would flatter the horizon.
+        bare = min(baselines, key=lambda each: np.median(each.script))
         page.run("await resting()")
         turn = "return frames((frame) => (stage.camera.rotateY(0.02), frame < 320))"
         turning = traced(page, turn).less(bare)

@@ -247,6 +247,12 @@ def run(host, function, *args, **kwargs):
     return result
 
 
+def close():
+    """For a caller that is itself a worker process, which would wait for its hosts for ever."""
+    while _processes:
+        _processes.popitem()[1].shutdown()
+
+
 def call_in(process, function, *args):
     """A test module's function is sent by file, since a new process cannot import that module."""
     return process.submit(
