@@ -119,9 +119,10 @@ def test_in_a_crowd_the_half_hidden_get_more_slack_and_a_landmark_still_gets_non
         level, shapes = shapes_of(
             [(0, 0, 200), *((*divmod(x, 50), -20) for x in range(1, count))], options
         )
-        exposure = exposure_of(shapes, level.swaying, occluders, FAR, Workers())
-        slacks.append(exposure.slacks(np.arange(2), FAR))
-    (landmark, low), crowded = slacks
+        exposure = exposure_of(shapes, level.swaying, occluders, options, Workers())
+        slacks.append([exposure.slacks(np.arange(2), away * FAR) for away in (1, 2)])
+    (near, (landmark, low)), (crowded_near, crowded) = slacks
+    assert (crowded_near == near).all()
     assert landmark == 1 and 1.1 < low < 2
     assert crowded == pytest.approx([1, low**2])
 

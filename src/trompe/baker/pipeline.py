@@ -48,7 +48,7 @@ def horizon_of(
     if settings.part or not instanced:  # What stands round a part is not known.
         exposure = Exposure.full(sum(len(each.names) for each in instanced))
     else:
-        exposure = exposure_of(instanced, level.swaying, occluders(), far, workers)
+        exposure = exposure_of(instanced, level.swaying, occluders(), settings, workers)
     objects = objects_of(instanced, exposure, settings, workers)
     roots = _roots(world, objects, None if settings.part else occluders, grid, settings, workers)
 

@@ -16,6 +16,7 @@ from trompe.baker.geometry.arrays import Floats, Ints, Mask, lengths, starts_of
 from trompe.baker.geometry.compiled import Vector, helper, jit
 from trompe.baker.geometry.mesh import TriangleMesh
 from trompe.baker.lods.chains import FOLIAGE
+from trompe.baker.settings import Settings
 from trompe.baker.shapes import Shape
 from trompe.baker.visibility.occluders import Occluders
 from trompe.baker.visibility.slack import CROWD, HEAVY, LIGHT, SlackMap, lod_slack, slack_of
@@ -49,7 +50,7 @@ class Exposure:
     """(N, reaches, bearings) from 0 if it is hidden from an eye at that bearing, to 255."""
     distance: float
     crowded: Mask | None = None
-    """(N,) those that are part of a `CROWD`."""
+    """(N, reaches) those that count as part of a `CROWD`."""
 
     @staticmethod
     def full(count: int) -> "Exposure":
@@ -61,7 +62,7 @@ class Exposure:
 
     def slacks(self, instances: Ints, nearest: float) -> Floats:
         """(N,) for their LODs, likewise."""
-        power = 1 if self.crowded is None else 1 + self.crowded[instances]
+        power = 1 if self.crowded is None else 1 + self.crowded[instances, self._reach(nearest)]
         return slack_of(self.shares(instances, nearest) ** power)
 
     def sectors(self, instances: Ints, boxes: Floats, tile: Floats, nearest: float) -> Ints:
@@ -83,12 +84,18 @@ class Exposure:
         return np.asarray(np.bitwise_or.reduce(bits * opened, axis=1))
 
     def _from(self, instances: Ints, nearest: float) -> NDArray[np.uint8]:
-        reach = np.count_nonzero(REACHES[1:] * self.distance <= nearest * 0.9)
-        return np.asarray(self.openings[instances, reach])
+        return np.asarray(self.openings[instances, self._reach(nearest)])
+
+    def _reach(self, nearest: float) -> int:
+        return int(np.count_nonzero(REACHES[1:] * self.distance <= nearest * 0.9))
 
 
 def exposure_of(
-    shapes: Sequence[Shape], swaying: Mask, occluders: Occluders, distance: float, workers: Workers
+    shapes: Sequence[Shape],
+    swaying: Mask,
+    occluders: Occluders,
+    settings: Settings,
+    workers: Workers,
 ) -> Exposure:
     """Of all their copies. `swaying` has a row for each name."""
     tops = [_tops(shape.mesh, occluders.cell) for shape in shapes]
@@ -96,12 +103,15 @@ def exposure_of(
         np.einsum("nij,pj->npi", shape.matrices, np.c_[own, np.ones(len(own))]).reshape(-1, 3)
         for shape, own in zip(shapes, tops, strict=True)
     ]
-    openings = _traced(np.concatenate(placed), occluders, distance, workers)
+    openings = _traced(np.concatenate(placed), occluders, settings.distance, workers)
     counts = np.repeat([len(own) for own in tops], [len(shape.names) for shape in shapes])
     openings = np.maximum.reduceat(openings, starts_of(counts))
     openings[swaying[np.concatenate([shape.names for shape in shapes])]] = 255
     solid = np.repeat([e.cut_out < FOLIAGE for e in shapes], [len(e.names) for e in shapes])
-    return Exposure(openings, distance, solid & (solid.sum() >= CROWD))
+    crowded = np.tile(solid[:, None] & (solid.sum() >= CROWD), len(REACHES))
+    # A silhouette is all outline, and from near by it would miss what stands on a roof.
+    crowded[:, 0] &= settings.lit
+    return Exposure(openings, settings.distance, crowded)
 
 
 def slack_map_of(
