@@ -1,7 +1,7 @@
 """Builds all of a level's tiles while the horizon loads, into one vertex buffer and one page.
 
-None is ever missing. And the engine draws them with no change of state or of vertices, for a fifth
-of what as many separate meshes would cost it.
+None is ever missing. And the engine draws them with no change of state or of vertices, which is
+most of what a separate mesh costs it.
 """
 
 import numpy as np
@@ -16,8 +16,7 @@ from trompe.runtime.horizon.meshes import Mesh
 from trompe.runtime.horizon.pages import textures_of
 
 MOST_BYTES = 128 << 20
-"""Of memory. A level that is streamed comes to hold as much, with the tiles that it has left behind
-and the buffers that wait to be filled again."""
+"""Of memory. With the shared page and the file's own arrays, a horizon then takes about 200 MB."""
 COPIES = 2
 """Of vertices and indices: the engine's, and the driver's. Only the driver keeps texels."""
 TRIANGLE_BYTES = 12
