@@ -1,6 +1,5 @@
 """Several pages packed into one, since a draw call has only its own and the shared one."""
 
-import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -35,7 +34,7 @@ class Atlas:
     @cached_property
     def page(self) -> Page | None:
         if len(self.pages) > 1:
-            return page_from(self.images(), self._deflation)
+            return Page.of(*self.images(), deflation=self._deflation)
         return self.pages[0] if self.pages else None
 
     def images(self) -> list[Texels]:
@@ -66,12 +65,6 @@ class Atlas:
         self._cells, self._shape = cells.tolist(), (height, width)
         uvs = np.c_[cells[:, :2] + margin, sizes / 2**halvings] / (width, height, width, height)
         return [Place((u, v), (across, down)) for u, v, across, down in uvs.tolist()]
-
-
-def page_from(images: list[Texels], deflation: int) -> Page:
-    """`deflation` is zlib's level. A page that is only drawn is not worth deflating."""
-    height, width, _ = images[0].shape
-    return Page(width, height, *(zlib.compress(each.tobytes(), deflation) for each in images))
 
 
 def _content(page: Page) -> tuple[object, ...]:

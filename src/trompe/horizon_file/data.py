@@ -38,10 +38,15 @@ class Page:
     emission: bytes = b""
 
     @staticmethod
-    def of(color: Texels, emission: Texels | None = None) -> "Page":
-        """From (height, width, 4) sRGB texels, whose first row is at v = 0."""
+    def of(
+        color: Texels, emission: Texels | None = None, *, deflation: int = zlib.Z_BEST_COMPRESSION
+    ) -> "Page":
+        """From (height, width, 4) sRGB texels, whose first row is at v = 0.
+
+        `deflation` is zlib's level. A page that is only drawn is not worth deflating.
+        """
         images = [color] if emission is None else [color, emission]
-        streams = (zlib.compress(each.tobytes(), zlib.Z_BEST_COMPRESSION) for each in images)
+        streams = (zlib.compress(each.tobytes(), deflation) for each in images)
         return Page(color.shape[1], color.shape[0], *streams)
 
     @property

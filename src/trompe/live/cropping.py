@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.horizon_file.atlas import page_from
 from trompe.horizon_file.data import Page
 from trompe.horizon_file.shelves import BLOCK
 
@@ -29,7 +28,8 @@ def cropped(
         return page, uv
     uv = uv.copy()
     uv[rows] = (texels - start) / (stop - start) + (offset, 0)
-    return page_from([image[top:bottom, left:right] for image in _last_images(page)], 1), uv
+    images = [image[top:bottom, left:right] for image in _last_images(page)]
+    return Page.of(*images, deflation=1), uv
 
 
 def on_page(uv: NDArray[np.float32], offset: float) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.horizon_file.atlas import Atlas, page_from
+from trompe.horizon_file.atlas import Atlas
 from trompe.horizon_file.data import NO_PAGE, TILE_PAGE, UNTEXTURED, HorizonData, Page
 from trompe.horizon_file.file import ARRAYS
 from trompe.horizon_file.validation import LARGEST_PAGE
@@ -124,7 +124,7 @@ def dimmed_page(page: Page, share: float) -> Page:
         return page
     known = _dimmed_pages.setdefault(page, {})
     if share not in known:
-        emission = page_from([_dimming(share)[page.texels(page.emission)]], 1).color
+        emission = Page.of(_dimming(share)[page.texels(page.emission)], deflation=1).color
         known[share] = replace(page, emission=emission)
     return known[share]
 

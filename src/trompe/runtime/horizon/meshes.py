@@ -95,7 +95,7 @@ class Mesh:
         self.table, self.variant = builder.table, builder.variant_of(tile)
         self.vertices, self.sectors, self.names = vertices, geometry.sectors, geometry.names
         self.bounds = p3d.BoundingBox(*(p3d.LPoint3f(*each) for each in geometry.box.tolist()))
-        self.shared_page, self.own_page = shared, own = pages
+        self.shared_page, self.own_page = shared, own = pages  # They live while a mesh has them.
         self.textures = textures_state(
             self.table.texture, shared.color, own.color, shared.emission, own.emission
         )
